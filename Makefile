@@ -1,0 +1,29 @@
+# Each directory under tools/ is a module that pins the programs it names, so
+# that their dependencies stay out of ours and out of each other's way.
+BIN := $(CURDIR)/bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: build test lint generate bench
+
+build:
+	go build -o bin/sluice ./cmd/sluice
+
+test:
+	go test ./...
+
+lint: bin/.lint
+	go vet ./...
+	bin/golangci-lint run ./...
+
+generate: bin/.buf bin/.generate
+	cd proto && buf format --write && buf generate
+	cd proto/firmament && mockgen -source scheduler_grpc.pb.go \
+		-write_package_comment=false -package firmamentmock -destination firmamentmock/mock.go
+
+bench:
+	go run ./cmd/sluice bench
+	go test -run '^$$' -bench . -benchtime 1x ./bench/...
+
+bin/.%: tools/%/go.mod tools/%/go.sum
+	GOBIN="$(BIN)" go -C tools/$* install tool
+	@touch $@
