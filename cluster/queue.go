@@ -1,0 +1,88 @@
+package cluster
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+)
+
+// queue holds a class's waiting tasks, oldest first. A task that leaves from the
+// middle leaves a gap, and one that returns goes to the end, so each event takes
+// constant time; both are put right in bulk.
+type queue struct {
+	tasks    []*Task
+	head     int // nothing stands before it
+	size     int
+	newest   uint64
+	unsorted bool
+}
+
+// tidy closes the gaps and restores the order.
+func (q *queue) tidy() {
+	q.tasks = slices.DeleteFunc(q.tasks, func(t *Task) bool { return t == nil })
+	if q.unsorted {
+		slices.SortFunc(q.tasks, func(a, b *Task) int { return cmp.Compare(a.arrival, b.arrival) })
+	}
+	for i, t := range q.tasks {
+		t.position = int32(i)
+	}
+	q.head, q.unsorted = 0, false
+}
+
+// Backlog returns the classes that have waiting tasks. The slice changes when a
+// task starts or stops waiting.
+func (c *Cluster) Backlog() []*Class { return c.backlog }
+
+// WaitingCount returns how many of the class's tasks wait.
+func (class *Class) WaitingCount() int { return class.queue.size }
+
+// Waiting yields the class's waiting tasks, in no promised order.
+func (class *Class) Waiting() iter.Seq[*Task] {
+	return func(yield func(*Task) bool) {
+		for _, t := range class.queue.tasks[class.queue.head:] {
+			if t != nil && !yield(t) {
+				return
+			}
+		}
+	}
+}
+
+// Oldest returns the task that has waited longest. At least one must wait.
+func (class *Class) Oldest() *Task {
+	q := &class.queue
+	if q.unsorted {
+		q.tidy()
+	}
+	for q.tasks[q.head] == nil {
+		q.head++
+	}
+	return q.tasks[q.head]
+}
+
+// Arrival ranks tasks by age: the lower, the earlier it was submitted.
+func (t *Task) Arrival() uint64 { return t.arrival }
+
+func (c *Cluster) enqueue(t *Task) {
+	q := &t.class.queue
+	if q.size == 0 {
+		t.class.inBacklog = int32(len(c.backlog))
+		c.backlog = append(c.backlog, t.class)
+	}
+	if len(q.tasks) > 2*q.size {
+		q.tidy()
+	}
+	q.unsorted = q.unsorted || t.arrival < q.newest
+	q.newest = max(q.newest, t.arrival)
+	t.position = int32(len(q.tasks))
+	q.tasks = append(q.tasks, t)
+	q.size++
+}
+
+func (c *Cluster) dequeue(t *Task) {
+	class := t.class
+	class.queue.tasks[t.position] = nil
+	if class.queue.size--; class.queue.size == 0 {
+		class.queue, class.Stuck = queue{}, false
+		dropAt(&c.backlog, int(class.inBacklog)).inBacklog = class.inBacklog
+	}
+}

@@ -1,0 +1,39 @@
+package costmodel
+
+import "math"
+
+// Balanced spreads load over the machines and keeps each machine's resources in
+// step, so that none is stranded. When room is short it places the most volume.
+type Balanced struct{}
+
+// Place is one less the cosine between the request and the free room: nothing
+// when the task uses resources in the proportions in which they are left.
+func (Balanced) Place(t *Task, m *Machine) Cost {
+	var dot, request, free float64
+	for d, r := range t.Request {
+		if f := m.Free[d]; m.Capacity[d] > 0 {
+			dot += r * f
+			request += r * r
+			free += f * f
+		}
+	}
+	if dot == 0 {
+		return 0
+	}
+	return Units(1 - dot/math.Sqrt(request*free))
+}
+
+// Load is how full the busiest resource gets, among those that the tasks use. A
+// little is added for each task, so that tasks which ask for nothing spread too.
+func (Balanced) Load(m *Machine, typical *Task, k int) Cost {
+	fullest := 0.0
+	for d, r := range typical.Request {
+		if capacity := m.Capacity[d]; r > 0 && capacity > 0 {
+			fullest = max(fullest, 1-(m.Free[d]-float64(k)*r)/capacity)
+		}
+	}
+	return Units(min(fullest, 1)) + Cost(m.Tasks) + Cost(k)
+}
+
+// Wait grows with the task's volume.
+func (Balanced) Wait(t *Task) Cost { return Units(3 * t.Request.Volume()) }

@@ -1,0 +1,94 @@
+// Package costmodel says what a placement costs. A [Model] only prices: it sees
+// no graph and enforces no rule, so no model can make the scheduler over-commit a
+// machine or break a constraint.
+//
+// A round places as many tasks as its flow can, and among the ways to do so takes
+// the one with the least sum of
+//
+//   - [Model.Place] and [Dislike] for each task and its machine,
+//   - [Model.Load] for the first, second, third... new task on each machine, and
+//   - [Model.Wait] for each task left waiting.
+//
+// Prices must depend only on their arguments and on what the model has been told,
+// or rounds stop being deterministic.
+package costmodel
+
+import "github.com/sluice-scheduler/sluice/cluster"
+
+// Cost is a price. The scheduler holds what a model returns between 0 and [MaxCost].
+type Cost int64
+
+const (
+	// Unit is the cost of a thoroughly poor match, such as a full machine where an
+	// empty one would do. Soft constraints are priced in it.
+	Unit Cost = 10_000
+	// MaxCost is the highest price.
+	MaxCost = 100 * Unit
+)
+
+// Units converts a multiple of [Unit] to a cost.
+func Units(x float64) Cost { return Cost(min(x*float64(Unit)+0.5, float64(MaxCost))) }
+
+// Model prices the arcs of a round's flow graph. It must not keep or change its
+// arguments.
+type Model interface {
+	// Place is the cost that is particular to this task on this machine.
+	Place(t *Task, m *Machine) Cost
+	// Load is the cost of a machine's k-th new task, counting from 1, when all of
+	// them are like typical. It must not fall as k rises.
+	Load(m *Machine, typical *Task, k int) Cost
+	// Wait is what is lost if the task waits. It decides who goes when room is short.
+	Wait(t *Task) Cost
+}
+
+// TaskKeyer is a [Model] that tells tasks apart by more than their needs.
+type TaskKeyer interface {
+	// TaskKey gives [Task.Key]. Tasks with different keys are priced separately.
+	TaskKey(spec *cluster.TaskSpec) string
+}
+
+// MachineKeyer is a [Model] that tells machines apart by more than their room.
+type MachineKeyer interface {
+	// MachineKey gives [Machine.Key]. It is asked again after each change to the
+	// machine and each sample. The fewer the keys, the smaller the graph.
+	MachineKey(m *cluster.Machine) string
+}
+
+// Shares has an amount of each resource that tasks ask for, as a share of the
+// average machine. That is how every resource counts alike, whatever its name or unit.
+type Shares []float64
+
+// Volume returns the mean share.
+func (s Shares) Volume() float64 {
+	sum := 0.0
+	for _, share := range s {
+		sum += share
+	}
+	return sum / float64(max(1, len(s)))
+}
+
+// Task is what a model sees of a class of equal tasks.
+type Task struct {
+	Request Shares
+	Key     string
+}
+
+// Machine is what a model sees of a group of equal machines: the average member,
+// with the round's tentative placements counted. A resource that does not bind
+// on it has no capacity.
+type Machine struct {
+	Capacity, Free Shares
+	Tasks          float64
+	Key            string
+}
+
+// Dislike prices soft constraints, for every model. As in kube-scheduler they
+// outweigh load, and an avoided owner outweighs a taint, which outweighs a
+// missed preference.
+func Dislike(d cluster.Dislike) Cost {
+	cost := Units(4*d.Missed) + 6*Unit*Cost(d.Taints)
+	if d.Avoided {
+		cost += 12 * Unit
+	}
+	return min(cost, MaxCost)
+}

@@ -1,0 +1,162 @@
+package scheduler
+
+import (
+	"context"
+
+	"github.com/sluice-scheduler/sluice/cluster"
+	"github.com/sluice-scheduler/sluice/costmodel"
+	"github.com/sluice-scheduler/sluice/flowgraph"
+	"github.com/sluice-scheduler/sluice/solver"
+)
+
+type node = flowgraph.Node
+
+// network is one pass's flow graph:
+//
+//	demand → site → the limits above it → sink
+//	demand → sink, for the tasks that wait
+//
+// It holds only the arcs that might carry flow. The rest are priced, not built.
+type network struct {
+	graph  *flowgraph.Graph
+	solver *solver.Solver
+	flow   *solver.Result
+
+	sink   node
+	stalls []stall
+	limits map[*cluster.Limit]node
+	// waitBase makes waiting dearer than any chain of moves that would avoid it.
+	waitBase int64
+	steps    []flowgraph.Step
+	sweeps   int32
+}
+
+// link is an arc from a demand to a site.
+type link struct {
+	offer int32
+	arc   flowgraph.Arc
+	cost  int64
+}
+
+// stall is an offer that is in the graph.
+type stall struct {
+	offer      int32
+	node, exit node
+	built      int64 // the capacity of its arcs to exit so far
+	lastCost   int64 // of the dearest of them
+}
+
+// longestChain bounds the chain of moves that waitBase outweighs when every move
+// costs the most that it may. At costs of a few units, chains may be far longer.
+const longestChain = 1 << 12
+
+func newNetwork() network {
+	graph := flowgraph.New()
+	return network{graph: graph, solver: solver.New(graph), limits: map[*cluster.Limit]node{}}
+}
+
+// build makes the graph for the tasks that are in no plan yet. Each demand starts
+// with enough cheap candidates for its supply, the largest choosing first.
+func (e *Engine) build() {
+	e.survey()
+	e.stats.Passes++
+	k, n := &e.market, &e.network
+	n.graph.Reset()
+	n.stalls, n.sweeps = n.stalls[:0], 0
+	clear(n.limits)
+	n.sink = n.graph.AddNode(-k.supply)
+	n.waitBase = 2 * int64(costmodel.MaxCost) * int64(2+min(len(k.active), len(k.offers), longestChain))
+	for _, i := range k.active {
+		d := &e.demands[i]
+		d.node, d.links = n.graph.AddNode(d.supply), d.links[:0]
+		d.waitArc = n.graph.AddArc(d.node, n.sink, d.supply, n.waitBase+d.worth)
+	}
+	e.seed()
+}
+
+// solve finds the cheapest flow, adding the omitted arcs that its prices call for.
+func (e *Engine) solve() {
+	n := &e.network
+	for solves := 1; ; solves++ {
+		e.stats.Solves++
+		var err error
+		if n.flow, err = n.solver.Solve(context.Background()); err != nil {
+			// Every task can wait and every number is bounded, so this is a fault of ours.
+			panic("scheduler: " + err.Error())
+		}
+		if !e.improve(solves) {
+			return
+		}
+	}
+}
+
+// addLink adds the arc from a demand to an offer.
+func (e *Engine) addLink(d *demand, c candidate) {
+	n, o := &e.network, &e.market.offers[c.offer]
+	if o.stall == 0 {
+		exit := e.exitOf(&e.sites.all[o.site])
+		n.stalls = append(n.stalls, stall{offer: c.offer, node: n.graph.AddNode(0), exit: exit})
+		o.stall = int32(len(n.stalls))
+	}
+	arc := n.graph.AddArc(d.node, n.stalls[o.stall-1].node, min(c.holds, d.supply), c.cost)
+	d.links = append(d.links, link{c.offer, arc, c.cost})
+}
+
+// exitOf returns the node that a site's flow goes on to, adding the limits above it.
+func (e *Engine) exitOf(s *site) node {
+	n := &e.network
+	exit := n.sink
+	for _, limit := range s.group.Limits {
+		v, ok := n.limits[limit]
+		if !ok {
+			v = n.graph.AddNode(0)
+			n.graph.AddArc(v, exit, min(e.plan.roomWithin(limit), e.market.supply), 0)
+			n.limits[limit] = v
+		}
+		exit = v
+	}
+	return exit
+}
+
+// exitPrice returns the price of the nearest node above a site that is in the graph.
+func (n *network) exitPrice(s *site) int64 {
+	for i := len(s.group.Limits) - 1; i >= 0; i-- {
+		if v, ok := n.limits[s.group.Limits[i]]; ok {
+			return n.price(v)
+		}
+	}
+	return 0
+}
+
+// price returns the cost of sending one more unit from a node to the sink.
+func (n *network) price(v node) int64 { return n.flow.Price(v) - n.flow.Price(n.sink) }
+
+// widen gives a stall arcs for at least so many units, or for all its slots.
+func (e *Engine) widen(st *stall, units int64) {
+	n, o := &e.network, &e.market.offers[st.offer]
+	machines, slots := e.sites.all[o.site].machines, e.slots(o)
+	n.steps = n.steps[:0]
+	for st.built < min(units, slots) {
+		step := flowgraph.Step{Capacity: min(machines, slots-st.built), Cost: max(st.lastCost, e.loadAfter(o, st.built))}
+		st.built, st.lastCost = st.built+step.Capacity, step.Cost
+		if last := len(n.steps) - 1; last >= 0 && n.steps[last].Cost == step.Cost {
+			n.steps[last].Capacity += step.Capacity
+		} else {
+			n.steps = append(n.steps, step)
+		}
+	}
+	if len(n.steps) > 0 {
+		n.graph.AddRisingArc(st.node, st.exit, n.steps)
+	}
+}
+
+// widenToClaims gives each stall arcs for what is meant to go there, and a step more.
+func (e *Engine) widenToClaims() {
+	for i := range e.network.stalls {
+		st := &e.network.stalls[i]
+		o := &e.market.offers[st.offer]
+		if st.built == 0 {
+			e.widen(st, max(o.claimed, o.quota)+e.sites.all[o.site].machines)
+		}
+	}
+}

@@ -1,0 +1,5 @@
+package scheduler
+
+type repairer struct{}
+
+func (e *Engine) repair() bool { return false }

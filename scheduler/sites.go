@@ -1,0 +1,167 @@
+package scheduler
+
+import (
+	"math"
+	"slices"
+
+	"github.com/sluice-scheduler/sluice/cluster"
+	"github.com/sluice-scheduler/sluice/costmodel"
+)
+
+// slack absorbs rounding where shares stand in for whole amounts. Shares only plan;
+// the ledger counts exactly.
+const slack = 1e-9
+
+// site is a machine group as a round sees it. Until its tasks are dealt to single
+// machines, its room is pooled: view is the average machine.
+type site struct {
+	view     costmodel.Machine
+	group    *cluster.Group // nil if the index is vacant
+	machines int64
+	uses     resourceSet // the resources of which it has some left
+	planned  int64       // tasks accepted for it and not yet dealt
+	lone     int64       // how many of those are too large to share a machine with their like
+}
+
+// resourceSet has a bit for each element of a [costmodel.Shares]. The last bit
+// stands for all that remain.
+type resourceSet uint64
+
+func (s *resourceSet) add(d int) { *s |= 1 << min(d, 63) }
+
+// siteTable has a site for each group index. It lasts from round to round, and
+// only the groups that changed are looked at again.
+type siteTable struct {
+	all   []site
+	types []int32   // by site: its machine type
+	rooms []int64   // by site, width apiece: its free vector, all zero if vacant
+	store []float64 // behind the views
+	width int
+
+	scale  []float64 // by element of a vector, as from Cluster.Scale
+	priced []int     // the elements that have a share
+}
+
+func (t *siteTable) room(i int32) cluster.Vector {
+	return t.rooms[int(i)*t.width:][:t.width]
+}
+
+// refresh brings the table up to date with the cluster.
+func (t *siteTable) refresh(c *cluster.Cluster) {
+	changed, groups := c.Refresh(), c.Groups()
+	var buffer [16]float64
+	if scale := c.Scale(buffer[:0]); len(groups) > len(t.all) || !slices.Equal(scale, t.scale) {
+		t.layOut(scale, len(groups))
+		for i, g := range groups {
+			t.set(int32(i), g)
+		}
+		return
+	}
+	for _, i := range changed {
+		t.set(i, groups[i])
+	}
+}
+
+func (t *siteTable) layOut(scale []float64, groups int) {
+	t.scale, t.width, t.priced = append(t.scale[:0], scale...), len(scale), t.priced[:0]
+	for d, factor := range scale {
+		if factor > 0 {
+			t.priced = append(t.priced, d)
+		}
+	}
+	n, dims := len(t.all), len(t.priced)
+	if groups > n {
+		n = groups + groups/4
+	}
+	t.all, t.types = zeroed(t.all, n), zeroed(t.types, n)
+	t.rooms, t.store = zeroed(t.rooms, n*t.width), zeroed(t.store, 2*n*dims)
+	for i := range t.all {
+		both := t.store[2*i*dims:]
+		t.all[i].view = costmodel.Machine{Capacity: both[:dims:dims], Free: both[dims : 2*dims : 2*dims]}
+	}
+}
+
+// set describes a group afresh, with nothing planned.
+func (t *siteTable) set(i int32, g *cluster.Group) {
+	s := &t.all[i]
+	*s = site{view: s.view, group: g}
+	if g == nil {
+		clear(t.room(i))
+		return
+	}
+	s.machines, s.view.Tasks, s.view.Key = int64(len(g.Machines)), float64(g.Tasks), g.Key
+	t.types[i] = g.Type
+	copy(t.room(i), g.Free)
+	for k, d := range t.priced {
+		s.view.Capacity[k], s.view.Free[k] = 0, 0
+		if g.Capacity[d] > 0 {
+			s.view.Capacity[k], s.view.Free[k] = float64(g.Capacity[d])*t.scale[d], float64(g.Free[d])*t.scale[d]
+		}
+		if g.Free[d] > 0 {
+			s.uses.add(k)
+		}
+	}
+}
+
+// appendShares appends a vector's shares of the average machine.
+func (t *siteTable) appendShares(shares []float64, v cluster.Vector) []float64 {
+	for _, d := range t.priced {
+		shares = append(shares, float64(v[d])*t.scale[d])
+	}
+	return shares
+}
+
+// admits reports whether one of a site's machines could take a task of the class,
+// were nothing planned for it.
+func (t *siteTable) admits(i int32, request cluster.Vector, rules *cluster.Rules) bool {
+	return t.room(i).Covers(request) && rules.Allow(t.types[i])
+}
+
+// enclosed reports whether a limit above the site leaves no room.
+func (s *site) enclosed() bool {
+	return slices.ContainsFunc(s.group.Limits, func(l *cluster.Limit) bool { return l.Free() == 0 })
+}
+
+// pooled returns how many requests fit in what is left of the site's room, were it
+// all on one machine.
+func (s *site) pooled(request costmodel.Shares) int64 {
+	n := float64(s.machines*s.group.Free[cluster.Slots] - s.planned)
+	for d, r := range request {
+		if r > 0 && s.view.Capacity[d] > 0 {
+			n = min(n, s.view.Free[d]*float64(s.machines)/r+slack)
+		}
+	}
+	return int64(math.Max(n, 0))
+}
+
+// holds returns how many more tasks of a demand the site can be given.
+func (s *site) holds(d *demand) int64 {
+	each := s.group.Holds(d.class.Request)
+	if s.planned == 0 {
+		return each * s.machines
+	}
+	n := min(each*s.machines, s.pooled(d.task.Request))
+	if each == 1 {
+		n = min(n, s.machines-s.lone)
+	}
+	return n
+}
+
+// zeroed returns n zero elements, in the memory of s if there is enough.
+func zeroed[S ~[]E, E site | int32 | int64 | float64](s S, n int) S {
+	s = slices.Grow(s[:0], n)[:n]
+	clear(s)
+	return s
+}
+
+// holdsEach returns how many requests fitted on one of the site's machines before
+// anything was planned for it.
+func (t *siteTable) holdsEach(s *site, request costmodel.Shares) int64 {
+	n := float64(s.group.Free[cluster.Slots])
+	for k, d := range t.priced {
+		if request[k] > 0 {
+			n = min(n, float64(s.group.Free[d])*t.scale[d]/request[k]+slack)
+		}
+	}
+	return int64(n)
+}
