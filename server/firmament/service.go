@@ -1,0 +1,123 @@
+// Package firmament serves Firmament's gRPC API from a pool. It translates, and
+// decides no placement.
+//
+// Poseidon, Firmament's Kubernetes client, exits on any gRPC error, on most
+// refusals and on any delta that it cannot resolve. So these always hold:
+//
+//   - A request is checked in full before any of it is applied. One that cannot
+//     be recorded gets InvalidArgument with the field's name; one that can be
+//     recorded but never met is accepted, and waits.
+//   - A reply is below 4 MiB, and names no task or node that has gone.
+//   - Room is freed only when its task is certain to have ended.
+package firmament
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/sirupsen/logrus"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/sluice-scheduler/sluice/cluster"
+	pb "github.com/sluice-scheduler/sluice/proto/firmament"
+	"github.com/sluice-scheduler/sluice/scheduler"
+	"github.com/sluice-scheduler/sluice/server/pool"
+)
+
+// Options configure a [Service].
+type Options struct {
+	// Log is told of rounds and of why tasks wait. It must not be nil.
+	Log logrus.FieldLogger
+	// MaxTasksPerPU limits the tasks on each processing unit of a machine that
+	// states no limit of its own. Zero means no limit.
+	MaxTasksPerPU uint32
+}
+
+// Service is a [pb.FirmamentSchedulerServer]. Each method translates its request
+// on the caller's goroutine, and then applies it in one step of the pool.
+type Service struct {
+	pool  *pool.Pool
+	log   logrus.FieldLogger
+	state state // for steps only
+}
+
+// state is what the front end knows beyond the engine. It keeps no request.
+type state struct {
+	engine        *scheduler.Engine
+	maxTasksPerPU int64
+
+	nodes   map[string]*node
+	slots   slots
+	claims  map[uint64]*claim
+	foreign map[string]foreignTask
+	outbox  outbox
+	latest  flight
+}
+
+// New returns a service that feeds p, which must have no other front end and
+// must treat [OptionalResources] as optional.
+func New(p *pool.Pool, options Options) *Service {
+	return &Service{pool: p, log: options.Log, state: state{
+		maxTasksPerPU: int64(options.MaxTasksPerPU),
+		nodes:         map[string]*node{},
+		claims:        map[uint64]*claim{},
+		foreign:       map[string]foreignTask{},
+		outbox:        outbox{changed: map[string]bool{}},
+	}}
+}
+
+// Check is Firmament's own health check, which Poseidon polls before it starts.
+func (*Service) Check(_ context.Context, request *pb.HealthCheckRequest) (*pb.HealthCheckResponse, error) {
+	switch request.GetGrpcService() {
+	case "", pb.FirmamentScheduler_ServiceDesc.ServiceName:
+		return &pb.HealthCheckResponse{Status: pb.ServingStatus_SERVING}, nil
+	default:
+		return &pb.HealthCheckResponse{Status: pb.ServingStatus_UNKNOWN}, nil
+	}
+}
+
+// step runs apply in the pool, and gives a gRPC error if it could not.
+func (s *Service) step(ctx context.Context, apply func(*state)) error {
+	err := s.pool.Do(ctx, func(engine *scheduler.Engine) {
+		s.state.engine = engine
+		apply(&s.state)
+		s.state.engine = nil
+	})
+	if errors.Is(err, pool.ErrClosed) {
+		return status.Error(codes.Unavailable, err.Error())
+	}
+	return status.FromContextError(err).Err()
+}
+
+// must stops the process if the engine refuses what our tables say it accepts.
+func must(err error) {
+	if err != nil {
+		panic(fmt.Errorf("firmament: the front end and the engine disagree: %w", err))
+	}
+}
+
+// fault is a flaw in a request. Its path gains a level from each translator that
+// it passes on the way out, so a sound request builds no path at all.
+type fault struct{ field, problem string }
+
+func (f *fault) in(field string) *fault { return &fault{field + "." + f.field, f.problem} }
+
+func (f *fault) at(list string, i int) *fault { return f.in(fmt.Sprintf("%s[%d]", list, i)) }
+
+func (f *fault) status() error { return status.Error(codes.InvalidArgument, f.field+": "+f.problem) }
+
+// unknown is the fault of a field whose value is none of those allowed.
+func unknown(field, value, allowed string) *fault {
+	return &fault{field, fmt.Sprintf("is %.64q, which is not %s", value, allowed)}
+}
+
+// refusal turns the engine's verdict on a translated spec into a fault, so that
+// the engine has the last word on what it can record.
+func refusal(err error) *fault {
+	if invalid, ok := errors.AsType[*cluster.InvalidError](err); ok {
+		return &fault{invalid.Field, invalid.Problem}
+	}
+	return nil
+}

@@ -1,0 +1,120 @@
+package firmament
+
+import (
+	"context"
+
+	"github.com/sluice-scheduler/sluice/cluster"
+	pb "github.com/sluice-scheduler/sluice/proto/firmament"
+)
+
+// TaskSubmitted adds a task. A known uid under another name is a new task.
+func (s *Service) TaskSubmitted(ctx context.Context, description *pb.TaskDescription) (*pb.TaskSubmittedResponse, error) {
+	code, err := s.applyTask(ctx, description, (*state).submit)
+	return &pb.TaskSubmittedResponse{Type: code}, err
+}
+
+// TaskUpdated replaces what a task needs. It ignores the task's state, which
+// Poseidon gives as CREATED even for a running pod.
+func (s *Service) TaskUpdated(ctx context.Context, description *pb.TaskDescription) (*pb.TaskUpdatedResponse, error) {
+	code, err := s.applyTask(ctx, description, (*state).update)
+	return &pb.TaskUpdatedResponse{Type: code}, err
+}
+
+// TaskCompleted ends a task, placed or not. Its uid stays known until TaskRemoved.
+func (s *Service) TaskCompleted(ctx context.Context, id *pb.TaskUID) (*pb.TaskCompletedResponse, error) {
+	code, err := s.applyClaim(ctx, id.GetTaskUid(), pb.TaskReplyType_TASK_COMPLETED_OK, (*state).end)
+	return &pb.TaskCompletedResponse{Type: code}, err
+}
+
+// TaskFailed acts as TaskCompleted does.
+func (s *Service) TaskFailed(ctx context.Context, id *pb.TaskUID) (*pb.TaskFailedResponse, error) {
+	code, err := s.applyClaim(ctx, id.GetTaskUid(), pb.TaskReplyType_TASK_FAILED_OK, (*state).end)
+	return &pb.TaskFailedResponse{Type: code}, err
+}
+
+// TaskRemoved forgets a task, whatever its state.
+//
+// If the client may still be handling the task's delta, the removal itself waits
+// and not just its reply. Poseidon forgets the uid when the reply comes, even if
+// it has given the uid to another pod meanwhile, and we must see the same order.
+func (s *Service) TaskRemoved(ctx context.Context, id *pb.TaskUID) (*pb.TaskRemovedResponse, error) {
+	uid := id.GetTaskUid()
+	for {
+		var inFlight *flight
+		code, err := s.applyClaim(ctx, uid, pb.TaskReplyType_TASK_REMOVED_OK, func(st *state, c *claim) {
+			if inFlight = st.flightOf(c); inFlight != nil {
+				return
+			}
+			if st.remove(c); c.known == 0 {
+				delete(st.claims, uid)
+			}
+		})
+		if inFlight == nil {
+			return &pb.TaskRemovedResponse{Type: code}, err
+		}
+		inFlight.await(ctx)
+	}
+}
+
+func (s *Service) applyTask(ctx context.Context, description *pb.TaskDescription,
+	apply func(*state, *pb.TaskDescriptor, *cluster.TaskSpec) pb.TaskReplyType,
+) (code pb.TaskReplyType, err error) {
+	spec, f := taskSpecOf(description)
+	if f != nil {
+		return code, f.status()
+	}
+	err = s.step(ctx, func(st *state) { code = apply(st, description.GetTaskDescriptor(), &spec) })
+	return code, err
+}
+
+// applyClaim replies done if the uid is known.
+func (s *Service) applyClaim(ctx context.Context, uid uint64, done pb.TaskReplyType, apply func(*state, *claim)) (pb.TaskReplyType, error) {
+	code := pb.TaskReplyType_TASK_NOT_FOUND
+	err := s.step(ctx, func(st *state) {
+		if c := st.claims[uid]; c != nil {
+			apply(st, c)
+			code = done
+		}
+	})
+	return code, err
+}
+
+func (st *state) submit(task *pb.TaskDescriptor, spec *cluster.TaskSpec) pb.TaskReplyType {
+	c := st.claims[task.GetUid()]
+	if c == nil {
+		c = &claim{}
+	}
+	if h := c.named(task.GetName()); h != nil && !h.doubtful {
+		return pb.TaskReplyType_TASK_ALREADY_SUBMITTED
+	}
+	if task.GetState() != pb.TaskDescriptor_CREATED {
+		return pb.TaskReplyType_TASK_STATE_NOT_CREATED
+	}
+	st.makeWay(c, task.GetName())
+	id := st.slots.add(slot{uid: task.GetUid(), phase: waiting, isPod: task.GetNamespace() != ""})
+	must(st.engine.Submit(id, *spec))
+	c.holders = append(c.holders, holder{name: task.GetName(), id: id})
+	c.known++
+	st.claims[task.GetUid()] = c
+	return pb.TaskReplyType_TASK_SUBMITTED_OK
+}
+
+func (st *state) update(task *pb.TaskDescriptor, spec *cluster.TaskSpec) pb.TaskReplyType {
+	c := st.claims[task.GetUid()]
+	if c == nil {
+		return pb.TaskReplyType_TASK_NOT_FOUND
+	}
+	h := c.named(task.GetName())
+	if h == nil && len(c.holders) == 1 {
+		h = c.newest() // there is no other that the name could single out
+	}
+	if h == nil || h.released || h.standsIn || st.slots.all[h.id].phase == stranded {
+		return pb.TaskReplyType_TASK_UPDATED_OK
+	}
+	st.recall(h.id)
+	must(st.engine.Update(h.id, *spec))
+	if machine := st.engine.Task(h.id).Machine(); machine != nil {
+		st.outbox.doubt(machine.ID())
+	}
+	return pb.TaskReplyType_TASK_UPDATED_OK
+}
