@@ -1,0 +1,118 @@
+package bench
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/sluice-scheduler/sluice/bench/workload"
+	"github.com/sluice-scheduler/sluice/cluster"
+	"github.com/sluice-scheduler/sluice/proto/firmament"
+)
+
+// milliBytesPerMiB converts to Poseidon's unit of memory.
+const milliBytesPerMiB = 1000 << 20
+
+var selectorTypes = map[cluster.Operator]firmament.LabelSelector_SelectorType{
+	cluster.In:           firmament.LabelSelector_IN_SET,
+	cluster.NotIn:        firmament.LabelSelector_NOT_IN_SET,
+	cluster.Exists:       firmament.LabelSelector_EXISTS_KEY,
+	cluster.DoesNotExist: firmament.LabelSelector_NOT_EXISTS_KEY,
+	cluster.GreaterThan:  firmament.LabelSelector_GREATER_THAN,
+	cluster.LessThan:     firmament.LabelSelector_LESSER_THAN,
+}
+
+func encodeMachine(m *cluster.MachineSpec) (*firmament.ResourceTopologyNodeDescriptor, error) {
+	nested := slices.ContainsFunc(m.Parts, func(p cluster.Part) bool { return len(p.Parts) > 0 })
+	if nested || len(m.Taints)+len(m.Avoids)+len(m.Within) > 0 {
+		return nil, fmt.Errorf("sending taints, avoided owners, enclosures or nested parts: %w", errors.ErrUnsupported)
+	}
+	if err := m.Validate(); err != nil {
+		return nil, err
+	}
+	capacity, err := encodeResources(m.Capacity)
+	if err != nil {
+		return nil, err
+	}
+	labels := encodeLabels(m.Labels)
+	tree := &firmament.ResourceTopologyNodeDescriptor{ResourceDesc: &firmament.ResourceDescriptor{
+		Uuid:               m.ID,
+		FriendlyName:       m.ID,
+		Type:               firmament.ResourceDescriptor_RESOURCE_MACHINE,
+		ResourceCapacity:   capacity,
+		AvailableResources: capacity,
+		MaxPods:            uint64(m.MaxTasks),
+		Labels:             labels,
+	}}
+	for _, part := range m.Parts {
+		tree.Children = append(tree.Children, &firmament.ResourceTopologyNodeDescriptor{
+			ParentId: m.ID,
+			ResourceDesc: &firmament.ResourceDescriptor{
+				Uuid:             part.ID,
+				Type:             firmament.ResourceDescriptor_RESOURCE_PU,
+				TaskCapacity:     uint64(part.MaxTasks),
+				ResourceCapacity: capacity,
+				Labels:           labels,
+			},
+		})
+	}
+	return tree, nil
+}
+
+func encodeTask(id cluster.TaskID, task *workload.Task) (*firmament.TaskDescription, error) {
+	spec := &task.Spec
+	if spec.Unsupported != "" || len(spec.Affinity)+len(spec.Preferences)+len(spec.Tolerations) > 0 {
+		return nil, fmt.Errorf("sending constraints other than a selector: %w", errors.ErrUnsupported)
+	}
+	if err := spec.Validate(); err != nil {
+		return nil, err
+	}
+	request, err := encodeResources(spec.Request)
+	if err != nil {
+		return nil, err
+	}
+	descriptor := &firmament.TaskDescriptor{
+		Uid:             uint64(id),
+		Name:            task.Name,
+		JobId:           task.Job,
+		ResourceRequest: request,
+		Labels:          encodeLabels(spec.Labels),
+		OwnerRefKind:    spec.Owner.Kind,
+		OwnerRefUid:     spec.Owner.UID,
+	}
+	for _, r := range spec.Selector {
+		descriptor.LabelSelectors = append(descriptor.LabelSelectors,
+			&firmament.LabelSelector{Type: selectorTypes[r.Operator], Key: r.Key, Values: r.Values})
+	}
+	return &firmament.TaskDescription{
+		TaskDescriptor: descriptor,
+		JobDescriptor:  &firmament.JobDescriptor{Uuid: task.Job, Name: task.Job},
+	}, nil
+}
+
+// encodeResources refuses to round, or the scheduler and the checker would be
+// working from different figures.
+func encodeResources(r cluster.Resources) (*firmament.ResourceVector, error) {
+	cpu, memory := r[workload.CPU], r[workload.Memory]
+	// A float32 holds every integer up to 2^24.
+	if cpu > 1<<24 {
+		return nil, fmt.Errorf("%d thousandths of a core: Firmament's API is exact only up to %d", cpu, 1<<24)
+	}
+	if most := int64(math.MaxInt64 / milliBytesPerMiB); memory > most {
+		return nil, fmt.Errorf("%d MiB of memory: Firmament's API carries at most %d", memory, most)
+	}
+	extended := maps.Clone(r)
+	delete(extended, workload.CPU)
+	delete(extended, workload.Memory)
+	return &firmament.ResourceVector{CpuCores: float32(cpu), RamCap: uint64(memory) * milliBytesPerMiB, Extended: extended}, nil
+}
+
+func encodeLabels(labels map[string]string) []*firmament.Label {
+	var encoded []*firmament.Label
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		encoded = append(encoded, &firmament.Label{Key: key, Value: labels[key]})
+	}
+	return encoded
+}
