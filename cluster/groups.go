@@ -32,11 +32,14 @@ type Group struct {
 	changed bool
 }
 
+// Binds reports whether an element of a request counts on these machines.
+func (g *Group) Binds(d int) bool { return g.Capacity[d] != unbound }
+
 // Holds returns how many tasks with this request fit on each machine.
 func (g *Group) Holds(request Vector) int64 {
 	n := int64(math.MaxInt64)
 	for d, amount := range request {
-		if amount > 0 && g.Capacity[d] != unbound {
+		if amount > 0 && g.Binds(d) {
 			n = min(n, g.Free[d]/amount)
 		}
 	}

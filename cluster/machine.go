@@ -39,6 +39,9 @@ func (m *Machine) Label(key string) string { return m.labels[key] }
 // The caller must not change it.
 func (m *Machine) Free() Vector { return m.free }
 
+// Group returns the machine's group as of the latest [Cluster.Refresh].
+func (m *Machine) Group() *Group { return m.group }
+
 // Machine returns the machine with that id, or nil.
 func (c *Cluster) Machine(id string) *Machine { return c.machines[id] }
 

@@ -59,17 +59,18 @@ func newNetwork() network {
 // with enough cheap candidates for its supply, the largest choosing first.
 func (e *Engine) build() {
 	e.survey()
+	e.setStakes()
 	e.stats.Passes++
 	k, n := &e.market, &e.network
 	n.graph.Reset()
 	n.stalls, n.sweeps = n.stalls[:0], 0
 	clear(n.limits)
 	n.sink = n.graph.AddNode(-k.supply)
-	n.waitBase = 2 * int64(costmodel.MaxCost) * int64(2+min(len(k.active), len(k.offers), longestChain))
+	n.waitBase = 2 * int64(costmodel.MaxCost) * int64(3+min(len(k.active), len(k.offers), longestChain))
 	for _, i := range k.active {
 		d := &e.demands[i]
 		d.node, d.links = n.graph.AddNode(d.supply), d.links[:0]
-		d.waitArc = n.graph.AddArc(d.node, n.sink, d.supply, n.waitBase+d.worth)
+		d.waitArc = n.graph.AddArc(d.node, n.sink, d.supply, n.waitBase+d.stake)
 	}
 	e.seed()
 }

@@ -160,7 +160,7 @@ func (e *Engine) demandPrice(d *demand) int64 {
 	n := &e.network
 	price := int64(0)
 	if n.flow.Flow(d.waitArc) > 0 {
-		price = n.waitBase + d.worth
+		price = n.waitBase + d.stake
 	}
 	for _, l := range d.links {
 		if n.flow.Flow(l.arc) > 0 {

@@ -45,9 +45,7 @@ func (e *Engine) Round() Result {
 	e.stats = Stats{}
 	tried := e.selectClasses()
 	e.place()
-	for e.repair() {
-		e.place() // what a swap put out may fit elsewhere
-	}
+	e.repair()
 	return e.emit(tried)
 }
 
@@ -71,7 +69,7 @@ func (e *Engine) emit(tried []*cluster.Class) Result {
 		result.Deltas = make([]Delta, 0, n)
 	}
 	for _, m := range e.tentative.machines {
-		for h := range e.tentative.on(m) {
+		for _, h := range e.tentative.on(m) {
 			e.stats.PlacedByFlow += int(h.byFlow)
 			for range h.tasks {
 				t := e.cluster.Start(e.demands[h.demand].class, m)

@@ -22,11 +22,13 @@ type demand struct {
 	supply  int64 // of those, the ones that fit somewhere and are in no plan
 
 	// These last for one pass.
-	node    node
-	waitArc flowgraph.Arc
-	links   []link
-	wants   int64 // supply that the first sweep found no room for
-	price   int64 // what a new link must cost less than
+	stake     int64 // its worth, less the scarce resources that it takes
+	shortfall int64 // by how much it fails to pay for those
+	node      node
+	waitArc   flowgraph.Arc
+	links     []link
+	wants     int64 // supply that the first sweep found no room for
+	price     int64 // what a new link must cost less than
 }
 
 // selectClasses makes a demand of each waiting class that fits somewhere. A class
@@ -86,10 +88,14 @@ func newDemand(class *cluster.Class, request costmodel.Shares) demand {
 	return d
 }
 
+func (e *Engine) anyWaits() bool {
+	return slices.ContainsFunc(e.demands, func(d demand) bool { return d.waiting > 0 })
+}
+
 // anyFits gives supply to each demand that has tasks waiting and room somewhere, and
 // reports whether any has.
 func (e *Engine) anyFits() bool {
-	if !slices.ContainsFunc(e.demands, func(d demand) bool { return d.waiting > 0 }) {
+	if !e.anyWaits() {
 		return false
 	}
 	e.sites.refresh(e.cluster)

@@ -29,6 +29,8 @@ type resourceSet uint64
 
 func (s *resourceSet) add(d int) { *s |= 1 << min(d, 63) }
 
+func (s resourceSet) has(d int) bool { return s>>min(d, 63)&1 != 0 }
+
 // siteTable has a site for each group index. It lasts from round to round, and
 // only the groups that changed are looked at again.
 type siteTable struct {

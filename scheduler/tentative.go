@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/sluice-scheduler/sluice/cluster"
 )
@@ -13,6 +14,17 @@ type tentative struct {
 	first    []int32            // by machine index: its latest holding plus one, or 0
 	holdings []holding
 	tasks    int
+	worth    int64
+
+	// undo lists the changes since a trial began, or is nil if none is open.
+	undo []change
+}
+
+// change is a holding as it was before it gained or lost a task.
+type change struct {
+	machine *cluster.Machine
+	index   int32
+	before  holding
 }
 
 // holding is the tasks of one demand on one machine.
@@ -27,14 +39,14 @@ func (t *tentative) reset() {
 		t.first[m.Index()] = 0
 	}
 	clear(t.machines)
-	t.machines, t.holdings, t.tasks = t.machines[:0], t.holdings[:0], 0
+	t.machines, t.holdings, t.tasks, t.worth = t.machines[:0], t.holdings[:0], 0, 0
 }
 
-// on yields a machine's holdings. Some may have no tasks left.
-func (t *tentative) on(m *cluster.Machine) iter.Seq[*holding] {
-	return func(yield func(*holding) bool) {
+// on yields a machine's holdings and their indices. Some may have no tasks left.
+func (t *tentative) on(m *cluster.Machine) iter.Seq2[int32, holding] {
+	return func(yield func(int32, holding) bool) {
 		for i := t.first[m.Index()]; i != 0; i = t.holdings[i-1].next {
-			if !yield(&t.holdings[i-1]) {
+			if !yield(i-1, t.holdings[i-1]) {
 				return
 			}
 		}
@@ -55,22 +67,52 @@ func (e *Engine) hold(demand int32, m *cluster.Machine, byFlow bool) bool {
 		t.holdings = append(t.holdings, holding{demand: demand, next: *first})
 		*first = int32(len(t.holdings))
 	}
-	h := &t.holdings[*first-1]
-	h.tasks++
-	if byFlow {
+	if h := e.count(m, *first-1, 1); byFlow {
 		h.byFlow++
 	}
-	t.tasks++
-	e.demands[demand].waiting--
 	return true
 }
 
 // unhold gives back the room of one task of a holding.
-func (e *Engine) unhold(h *holding, m *cluster.Machine) {
-	d := &e.demands[h.demand]
-	e.cluster.Retract(d.class, m)
-	h.tasks--
+func (e *Engine) unhold(m *cluster.Machine, index int32) {
+	h := e.count(m, index, -1)
 	h.byFlow = min(h.byFlow, h.tasks)
-	e.tentative.tasks--
-	d.waiting++
+	e.cluster.Retract(e.demands[h.demand].class, m)
+}
+
+func (e *Engine) count(m *cluster.Machine, index, tasks int32) *holding {
+	t := &e.tentative
+	h := &t.holdings[index]
+	if t.undo != nil {
+		t.undo = append(t.undo, change{m, index, *h})
+	}
+	d := &e.demands[h.demand]
+	h.tasks += tasks
+	d.waiting -= int64(tasks)
+	t.tasks += int(tasks)
+	t.worth += int64(tasks) * d.worth
+	return h
+}
+
+// trial runs f, and undoes all that it held and gave back unless the worth of what is
+// placed has risen. It reports whether it has.
+func (e *Engine) trial(f func()) bool {
+	t := &e.tentative
+	worth := t.worth
+	t.undo = []change{}
+	f()
+	undo := t.undo
+	t.undo = nil
+	if t.worth > worth {
+		return true
+	}
+	for _, c := range slices.Backward(undo) {
+		if t.holdings[c.index].tasks > c.before.tasks {
+			e.unhold(c.machine, c.index)
+		} else if e.count(c.machine, c.index, 1); !e.cluster.Admit(e.demands[c.before.demand].class, c.machine) {
+			panic("scheduler: the ledger refuses a task that it held before")
+		}
+		t.holdings[c.index] = c.before
+	}
+	return false
 }

@@ -1,0 +1,84 @@
+package scheduler
+
+import (
+	"slices"
+
+	"github.com/sluice-scheduler/sluice/costmodel"
+)
+
+// Swaps stall when no single machine can gain, though the cluster as a whole has room
+// for a waiting task: in fragments, or under tasks that could run elsewhere. Rebuilding
+// clears a few machines for such tasks and lets what was there find other places. It
+// loses before it gains, so each attempt is a trial.
+
+// patience is how many attempts in a row may fail.
+var patience = 6
+
+// rebuild repeats attempts while they pay, halving their size after each that does not.
+func (e *Engine) rebuild() {
+	r := &e.repairer
+	size := len(e.tentative.machines)/8 + 1
+	for failures := 0; failures < patience && r.work < r.budget; {
+		cleared := 0
+		gained := e.trial(func() {
+			if cleared = e.clearMachines(size); cleared > 0 {
+				e.place()
+				e.swapWhileGaining()
+			}
+		})
+		switch {
+		case cleared == 0:
+			return
+		case gained:
+			failures = 0
+		default:
+			failures, size = failures+1, (cleared+1)/2
+		}
+	}
+}
+
+// clearMachines gives up to so many machines each to a waiting task, and counts them.
+func (e *Engine) clearMachines(limit int) (cleared int) {
+	r := &e.repairer
+	e.sites.refresh(e.cluster)
+	free := make(costmodel.Shares, len(e.sites.priced))
+	for i := range e.sites.all {
+		e.sites.all[i].addRoom(free)
+	}
+	var wanted []int32
+	for i := range e.demands {
+		d := &e.demands[i]
+		for n := d.waiting; n > 0 && len(wanted) < limit && covers(free, d.task.Request); n-- {
+			wanted = append(wanted, int32(i))
+			for k, share := range d.task.Request {
+				free[k] -= share
+			}
+		}
+	}
+	r.work += int64(len(e.sites.all) + len(e.demands))
+
+	// The stride is a prime, so the walk meets every machine and not in runs of one kind.
+	const stride = 2147483647
+	machines := e.tentative.machines
+	for range machines {
+		if len(wanted) == 0 || r.work > r.budget {
+			break
+		}
+		r.cursor = (r.cursor + stride) % len(machines)
+		m := machines[r.cursor]
+		e.measure(m)
+		r.work += int64(len(wanted))
+		at := slices.IndexFunc(wanted, func(i int32) bool { return e.couldUse(&e.demands[i], m) })
+		if at < 0 {
+			continue
+		}
+		for index, h := range e.tentative.on(m) {
+			for range h.tasks {
+				e.unhold(m, index)
+			}
+		}
+		e.hold(wanted[at], m, false)
+		wanted, cleared = slices.Delete(wanted, at, at+1), cleared+1
+	}
+	return cleared
+}
