@@ -1,160 +1,192 @@
-// Package solver finds minimum-cost flows, with prices that certify them.
 package solver
 
 import (
-	"container/heap"
 	"context"
+	"errors"
+	"fmt"
 	"math"
 
 	"github.com/sluice-scheduler/sluice/flowgraph"
 )
 
-// Solver solves one graph, as often as it is edited.
-type Solver struct{ graph *flowgraph.Graph }
+// Algorithm names a way to solve. All find the same cost; where several flows
+// have it, they may differ in which.
+type Algorithm uint8
+
+// The algorithms.
+const (
+	// Auto starts with relaxation and turns to cost scaling if that stalls.
+	Auto Algorithm = iota
+	// Relaxation is fastest where few nodes compete for the same arcs.
+	Relaxation
+	// CostScaling is steady however much they compete.
+	CostScaling
+)
+
+// Solver solves one graph, as often as it is edited. It is for one goroutine,
+// and the graph must not change during Solve. Solvers may share a graph.
+type Solver struct {
+	// Algorithm is the one that the next Solve uses.
+	Algorithm Algorithm
+
+	graph   *flowgraph.Graph
+	version flowgraph.Version // of the graph, when it was last read
+	optimal bool              // the network holds the optimum of that version
+	result  Result
+
+	network
+	supply  []int64 // by node, as last read
+	floors  []floor // by arc, up to the last that has one
+	balance int64   // the sum of the supplies
+	volume  uint64  // the sum of their magnitudes
+	costs   costCensus
+
+	// root is the node of greatest demand. Paths may end there whatever its
+	// excess, which is zero once all others are. That spares the algorithms its
+	// block, usually the largest.
+	root int32
+
+	ctx  context.Context
+	work int64
+	pace pace
+
+	pending, round []int32 // pending holds each unbalanced node but the root, once
+	queued         []bool  // by node: it is pending
+
+	epoch         int32
+	dist          []int64 // by node; infinity between searches
+	heap          radixHeap
+	visited, path []int32
+	offers        []offer
+	fresh         []int32
+	strained      []halfID
+}
 
 // New returns a solver for g.
 func New(g *flowgraph.Graph) *Solver { return &Solver{graph: g} }
 
-type half struct {
-	head       flowgraph.Node
-	room, cost int64
-}
-
-// Result is an optimal flow. It is valid until the next Solve or edit.
-type Result struct {
-	graph         *flowgraph.Graph
-	halves        []half
-	out           [][]int
-	rising        []int
-	price, excess []int64
-	cost          int64
-}
-
-// Cost returns the cost of the flow.
-func (r *Result) Cost() int64 { return r.cost }
-
-// Flow returns what a carries.
-func (r *Result) Flow(a flowgraph.Arc) int64 { return r.graph.Arc(a).Lower + r.halves[2*a+1].room }
-
-// RisingFlow returns what a carries over all its steps.
-func (r *Result) RisingFlow(a flowgraph.RisingArc) int64 {
-	var flow int64
-	for i := range r.graph.RisingArc(a).Steps {
-		flow += r.halves[r.rising[a]+2*i+1].room
-	}
-	return flow
-}
-
-// Price returns the price of v.
-func (r *Result) Price(v flowgraph.Node) int64 { return r.price[v] }
-
-// Solve finds an optimal flow by successive shortest paths.
+// Solve returns a flow of least cost in the graph as it now stands.
+//
+// It is warm if the last Solve succeeded and the graph was not reset since: it
+// then starts from that flow and reads only what changed. Otherwise it is cold,
+// and reuses only memory. An error leaves the solver usable.
 func (s *Solver) Solve(ctx context.Context) (*Result, error) {
-	g, n := s.graph, s.graph.NumNodes()
-	r := &Result{graph: g, out: make([][]int, n), price: make([]int64, n), excess: make([]int64, n)}
-	var sum int64
-	for v := range flowgraph.Node(n) {
-		r.excess[v] = g.Supply(v)
-		sum += g.Supply(v)
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
-	if sum != 0 {
-		return nil, ErrUnbalanced
+	s.ctx, s.work = ctx, 0
+	edits, warm := s.graph.EditsSince(s.version)
+	warm = warm && s.optimal
+	s.version, s.optimal = s.graph.Version(), false
+	var err error
+	if warm {
+		err = s.solveWarm(edits)
 	}
-	for a := range flowgraph.Arc(g.NumArcs()) {
-		r.add(g.Arc(a))
+	// A warm solve can trip over what earlier ones left behind: prices that have
+	// drifted, or a cost that is no longer in the graph.
+	if !warm || errors.Is(err, ErrOverflow) {
+		err = s.solveCold()
 	}
-	for a := range flowgraph.RisingArc(g.NumRisingArcs()) {
-		spec := g.RisingArc(a)
-		r.rising = append(r.rising, len(r.halves))
-		for _, step := range spec.Steps {
-			r.add(flowgraph.ArcSpec{From: spec.From, To: spec.To, Capacity: step.Capacity, Cost: step.Cost})
-		}
+	s.ctx = nil
+	if err != nil {
+		return nil, err
 	}
-	dist, via := make([]int64, n), make([]int, n)
-	for v := range dist {
-		dist[v] = math.MaxInt64
+	cost, ok := s.cost.unscaled()
+	if !ok {
+		return nil, fmt.Errorf("%w: the least cost does not fit in 64 bits", ErrOverflow)
 	}
-	for v := range flowgraph.Node(n) {
-		for r.excess[v] > 0 {
-			if err := ctx.Err(); err != nil {
-				return nil, err
-			}
-			if !r.augment(v, dist, via) {
-				return nil, ErrInfeasible
-			}
-		}
-	}
-	return r, nil
+	s.optimal, s.result = true, Result{solver: s, cost: cost}
+	return &s.result, nil
 }
 
-func (r *Result) add(a flowgraph.ArcSpec) {
-	h := len(r.halves)
-	r.halves = append(r.halves, half{a.To, a.Capacity, a.Cost}, half{a.From, -a.Lower, -a.Cost})
-	r.out[a.From] = append(r.out[a.From], h)
-	r.out[a.To] = append(r.out[a.To], h+1)
-	if a.Cost < 0 {
-		r.push(h, a.Capacity)
-	} else {
-		r.push(h, a.Lower)
+func (s *Solver) solveWarm(edits []flowgraph.Edit) error {
+	if err := s.catchUp(edits); err != nil {
+		return err
 	}
+	return s.optimise()
 }
 
-func (r *Result) push(h int, amount int64) {
-	r.halves[h].room -= amount
-	r.halves[h^1].room += amount
-	r.excess[r.halves[h].head] += amount
-	r.excess[r.halves[h^1].head] -= amount
-	r.cost += amount * r.halves[h].cost
-}
-
-func (r *Result) augment(source flowgraph.Node, dist []int64, via []int) bool {
-	q, seen := &queue{{node: source}}, []flowgraph.Node{source}
-	dist[source] = 0
-	target, best := source, int64(math.MaxInt64)
-	for q.Len() > 0 && (*q)[0].dist < best {
-		e := (*q)[0]
-		heap.Pop(q)
-		if e.dist > dist[e.node] {
-			continue
-		}
-		for _, h := range r.out[e.node] {
-			x := r.halves[h]
-			if d := e.dist + x.cost + r.price[x.head] - r.price[e.node]; x.room > 0 && d < min(best, dist[x.head]) {
-				dist[x.head], via[x.head] = d, h
-				seen = append(seen, x.head)
-				heap.Push(q, entry{d, x.head})
-				if r.excess[x.head] < 0 {
-					target, best = x.head, d
-				}
+func (s *Solver) solveCold() error {
+	if err := s.load(); err != nil {
+		return err
+	}
+	if s.costs.negative {
+		s.restoreAll(0)
+	}
+	for u := int32(len(s.nodes)) - 1; u >= 0; u-- {
+		// A balanced node's price can rise to its cheapest way on for nothing,
+		// and then its neighbours see what going there really costs.
+		if nu := &s.nodes[u]; nu.excess == 0 && u != s.root {
+			if level := s.lowestLevel(s.arcs[nu.first:nu.open]); level <= priceLimit {
+				s.price[u] = level
 			}
 		}
 	}
-	if target == source {
-		return false
+	for u := range int32(len(s.nodes)) {
+		if s.nodes[u].excess != 0 {
+			s.enqueue(u)
+		}
 	}
-	for _, v := range seen {
-		r.price[v] += max(0, best-dist[v])
-		dist[v] = math.MaxInt64
-	}
-	amount := min(r.excess[source], -r.excess[target])
-	for v := target; v != source; v = r.halves[via[v]^1].head {
-		amount = min(amount, r.halves[via[v]].room)
-	}
-	for v := target; v != source; v = r.halves[via[v]^1].head {
-		r.push(via[v], amount)
-	}
-	return true
+	return s.optimise()
 }
 
-type entry struct {
-	dist int64
-	node flowgraph.Node
+// optimise takes a 0-optimal pseudoflow to the optimum.
+func (s *Solver) optimise() error {
+	if len(s.pending) == 0 {
+		return nil
+	}
+	if s.Algorithm != CostScaling {
+		s.relax()
+		if err := s.finish(s.Algorithm != Relaxation); !errors.Is(err, errTooSlow) {
+			return err
+		}
+	}
+	if err := s.scaleCosts(); err != nil {
+		return err
+	}
+	return s.finish(false)
 }
 
-type queue []entry
+// size is the work of one pass over the network.
+func (s *Solver) size() int64 { return int64(len(s.slots) + 2*len(s.ramps) + len(s.nodes)) }
 
-func (q *queue) Len() int           { return len(*q) }
-func (q *queue) Less(i, j int) bool { return (*q)[i].dist < (*q)[j].dist }
-func (q *queue) Swap(i, j int)      { (*q)[i], (*q)[j] = (*q)[j], (*q)[i] }
-func (q *queue) Push(e any)         { *q = append(*q, e.(entry)) }
-func (q *queue) Pop() any           { *q = (*q)[:len(*q)-1]; return nil }
+func (s *Solver) enqueue(u int32) {
+	if !s.queued[u] {
+		s.queued[u] = true
+		s.pending = append(s.pending, u)
+	}
+}
+
+// takePending starts a round: it returns the pending nodes and begins a new
+// list. The caller clears queued for each node as it comes to it.
+func (s *Solver) takePending() []int32 {
+	s.round, s.pending = s.pending, s.round[:0]
+	return s.round
+}
+
+// imbalance sums the excesses, or backward the deficits, of all nodes but the
+// root. It drops the balanced nodes from pending.
+func (s *Solver) imbalance(dir direction) (sum int64) {
+	kept := s.pending[:0]
+	for _, u := range s.pending {
+		if excess := s.nodes[u].excess; excess != 0 && u != s.root {
+			sum += max(0, excess*dir)
+			kept = append(kept, u)
+		} else {
+			s.queued[u] = false
+		}
+	}
+	s.pending = kept
+	return sum
+}
+
+// nextEpoch puts every mark in the past. An epoch spans two values.
+func (s *Solver) nextEpoch() {
+	if s.epoch > math.MaxInt32-4 {
+		for u := range s.nodes {
+			s.nodes[u].mark = 0
+		}
+		s.epoch = 0
+	}
+	s.epoch += 2
+}

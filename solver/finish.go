@@ -1,0 +1,142 @@
+package solver
+
+import "errors"
+
+var directions = [...]direction{forward, backward}
+
+// finish takes a 0-optimal pseudoflow to the optimum along shortest paths. It
+// begins with searches from single nodes, which cost nothing far from a change.
+// What those cannot settle it moves in primal-dual phases over the whole
+// network. If it may yield and makes slow progress it returns errTooSlow, and
+// the pseudoflow is still 0-optimal.
+func (s *Solver) finish(mayYield bool) error {
+	s.watch(mayYield)
+	for _, dir := range directions {
+		s.drain(dir)
+	}
+	for radius := int64(nearWork); radius <= farWork; radius *= 8 {
+		for _, dir := range directions {
+			if err := s.searchAll(dir, radius); err != nil {
+				return err
+			}
+		}
+	}
+	for {
+		settled := true
+		for _, dir := range directions {
+			left := s.imbalance(dir)
+			if left == 0 {
+				continue
+			}
+			settled = false
+			if err := s.proceed(); err != nil {
+				return err
+			}
+			if err := s.phase(dir, left); err != nil {
+				return err
+			}
+		}
+		if settled {
+			return nil
+		}
+	}
+}
+
+// phase moves some of the imbalance that is left in one direction.
+func (s *Solver) phase(dir direction, left int64) error {
+	if left <= fewUnits {
+		return s.searchAll(dir, infinity>>8)
+	}
+	if err := s.reprice(dir, 0); err != nil {
+		return err
+	}
+	for s.drain(dir) && s.ctx.Err() == nil {
+	}
+	return nil
+}
+
+// searchAll settles pending nodes by searches that each take no more work than
+// radius. It gives up when too many of them fail.
+func (s *Solver) searchAll(dir direction, radius int64) error {
+	credit := s.work + s.size()
+	for _, u := range s.pending {
+		for s.nodes[u].excess*dir > 0 && u != s.root && s.work < credit {
+			if err := s.proceed(); err != nil {
+				return err
+			}
+			err := s.search(u, dir, radius)
+			if errors.Is(err, errTooFar) {
+				break
+			}
+			if err != nil {
+				return err
+			}
+			credit = min(credit+radius/4, infinity)
+		}
+	}
+	return nil
+}
+
+// drain makes one depth-first pass over the halves of zero reduced cost, moving
+// flow between pending nodes and nodes that absorb it, and reports whether it
+// moved any.
+func (s *Solver) drain(dir direction) (moved bool) {
+	s.nextEpoch()
+	for _, source := range s.pending {
+		for source != s.root && s.nodes[source].excess*dir > 0 {
+			target, ok := s.descend(source, dir)
+			if !ok {
+				break
+			}
+			s.augment(source, target, dir)
+			moved = true
+		}
+	}
+	return moved
+}
+
+// descend looks for a tight path from source and leaves it in s.path. A node is
+// marked with the epoch once this pass has met it, and with the epoch plus one
+// while it is on the path or known to lead nowhere.
+func (s *Solver) descend(source int32, dir direction) (target int32, ok bool) {
+	nodes, arcs, price := s.nodes, s.arcs, s.price
+	met, barred := s.epoch, s.epoch+1
+	if nodes[source].mark == barred {
+		return 0, false
+	}
+	stack := append(s.visited[:0], source)
+	for len(stack) > 0 && !s.absorbs(stack[len(stack)-1], dir) {
+		u := stack[len(stack)-1]
+		nu := &nodes[u]
+		if nu.mark < met {
+			nu.current = nu.first
+		}
+		nu.mark = barred
+		i, end, level := nu.current, nu.reach(dir), price[u]
+		if dir == forward {
+			for i < end && (arcs[i].cost+price[arcs[i].head] != level || nodes[arcs[i].head].mark == barred) {
+				i++
+			}
+		} else {
+			for i < end && (arcs[i].back == 0 || price[arcs[i].head]-s.backCost(&arcs[i]) != level || nodes[arcs[i].head].mark == barred) {
+				i++
+			}
+		}
+		s.work += int64(i-nu.current) + 2
+		if nu.current = i; i < end {
+			stack = append(stack, arcs[i].head)
+		} else {
+			stack = stack[:len(stack)-1]
+		}
+	}
+	s.visited = stack
+	if len(stack) == 0 {
+		return 0, false
+	}
+	s.path = s.path[:0]
+	for _, u := range stack[:len(stack)-1] {
+		s.path = append(s.path, nodes[u].current)
+		nodes[u].mark = met
+	}
+	return stack[len(stack)-1], true
+}
