@@ -99,8 +99,10 @@ func serveGRPC(ctx context.Context, rpc *grpc.Server, listener net.Listener) err
 	status.Shutdown()
 	defer time.AfterFunc(drainTime, rpc.Stop).Stop()
 	rpc.GracefulStop()
-	<-served
-	return nil
+	if err := <-served; !errors.Is(err, grpc.ErrServerStopped) {
+		return err
+	}
+	return nil // it was stopped before it began
 }
 
 func serveHTTP(ctx context.Context, listener net.Listener) error {

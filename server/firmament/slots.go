@@ -6,9 +6,8 @@ import "github.com/sluice-scheduler/sluice/cluster"
 type phase uint8
 
 const (
-	unused phase = iota
-	// waiting tasks are the engine's to place.
-	waiting
+	// waiting tasks are the engine's to place. A slot that is free has no phase.
+	waiting phase = iota + 1
 	// held tasks are placed, and their deltas are still in the outbox.
 	held
 	// running tasks were placed in a reply, or by another scheduler.

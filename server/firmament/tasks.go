@@ -105,7 +105,7 @@ func (st *state) update(task *pb.TaskDescriptor, spec *cluster.TaskSpec) pb.Task
 		return pb.TaskReplyType_TASK_NOT_FOUND
 	}
 	h := c.named(task.GetName())
-	if h == nil && len(c.holders) == 1 {
+	if h == nil && c.known == 1 {
 		h = c.newest() // there is no other that the name could single out
 	}
 	if h == nil || h.released || h.standsIn || st.slots.all[h.id].phase == stranded {
