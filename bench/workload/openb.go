@@ -13,12 +13,12 @@ func LoadOpenB(nodesPath, podsPath string) (*Workload, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer nodes.Close()
+	defer func() { _ = nodes.Close() }()
 	pods, err := os.Open(podsPath)
 	if err != nil {
 		return nil, err
 	}
-	defer pods.Close()
+	defer func() { _ = pods.Close() }()
 	return ReadOpenB(Source{nodesPath, nodes}, Source{podsPath, pods})
 }
 

@@ -52,6 +52,7 @@ func TestReadOpenBAsPeopleSaveIt(t *testing.T) {
 		"short rows":      replaced(",\n", "\n"),
 		"header case":     replaced("cpu_milli", "CPU Milli", "sn", "SN"),
 		"decimal zero":    replaced("1024", "1024.0"),
+		"exponent":        replaced("3000", "3e+03"),
 		"title":           both(func(s string) string { return "Cluster \"A\", by name\n\n" + s }),
 		"byte order mark": both(func(s string) string { return "\ufeff" + s }),
 		"UTF-16": both(func(s string) string {
@@ -79,20 +80,23 @@ func TestReadOpenBWithoutGPUSpec(t *testing.T) {
 func TestReadOpenBSaysWhereAFileIsWrong(t *testing.T) {
 	const header = "name,cpu_milli,memory_mib,num_gpu\n"
 	for pods, want := range map[string]string{
-		"":                                     "pods.csv: no header",
-		header:                                 "pods.csv:1: no pods",
-		nodeList:                               "pods.csv:1: column name: missing",
-		"name,cpu_milli,num_gpu\n":             "pods.csv:1: column memory_mib: missing",
-		"num_gpu," + header:                    "pods.csv:1: column num_gpu: appears twice",
-		"title\n" + header + "\na,1,lots,0\n":  `pods.csv:4: column memory_mib: "lots" is not`,
-		header + "a,-1,1,0\n":                  `pods.csv:2: column cpu_milli: "-1" is not`,
-		header + "a,8.000,1,0\n":               `pods.csv:2: column cpu_milli: "8.000" is not`,
-		header + "a,1,9223372036854775808,0\n": `pods.csv:2: column memory_mib: "9223372036854775808" is not`,
-		header + "a,1,1\n":                     `pods.csv:2: column num_gpu: "" is not`,
-		header + "a,8,000,1,0\n":               "pods.csv:2: 5 cells under a header of 4",
-		header + ",1,1,0\n":                    "pods.csv:2: column name: is empty",
-		header + "a,1,1,0\na,1,1,0\n":          `pods.csv:3: column name: "a" is already on line 2`,
-		header + "a,1,1,0\n\"b,1,1,0\n":        `pods.csv:3: extraneous or missing "`,
+		"":                                      "pods.csv: no header",
+		header:                                  "pods.csv:1: no pods",
+		nodeList:                                "pods.csv:1: column name: missing",
+		"name,cpu_milli,num_gpu\n":              "pods.csv:1: column memory_mib: missing",
+		"num_gpu," + header:                     "pods.csv:1: column num_gpu: appears twice",
+		"title\n" + header + "\na,1,lots,0\n":   `pods.csv:4: column memory_mib: "lots" is not`,
+		header + "a,1,1,0.5\n":                  `pods.csv:2: column num_gpu: "0.5" is not`,
+		header + "a,1,1,0\nTotal,1,1,0\n":       `pods.csv:3: column name: "Total" looks like a row of sums`,
+		strings.ReplaceAll(podList, "\n", "\r"): "pods.csv:1: lines end in a bare CR",
+		header + "a,-1,1,0\n":                   `pods.csv:2: column cpu_milli: "-1" is not`,
+		header + "a,8.000,1,0\n":                `pods.csv:2: column cpu_milli: "8.000" is not`,
+		header + "a,1,9223372036854775808,0\n":  `pods.csv:2: column memory_mib: "9223372036854775808" is not`,
+		header + "a,1,1\n":                      `pods.csv:2: column num_gpu: "" is not`,
+		header + "a,8,000,1,0\n":                "pods.csv:2: 5 cells under a header of 4",
+		header + ",1,1,0\n":                     "pods.csv:2: column name: is empty",
+		header + "a,1,1,0\na,1,1,0\n":           `pods.csv:3: column name: "a" is already on line 2`,
+		header + "a,1,1,0\n\"b,1,1,0\n":         `pods.csv:3: extraneous or missing "`,
 	} {
 		_, err := read(nodeList, pods)
 		if fault, ok := errors.AsType[*workload.FileError](err); !ok || !strings.HasPrefix(fault.Error(), want) {

@@ -67,6 +67,9 @@ func openTable(src Source, known []string) (*table, error) {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return nil, fmt.Errorf("%s: %w", src.Name, err)
 		}
+		if strings.Contains(strings.TrimSpace(candidate), "\r") {
+			return nil, &FileError{File: src.Name, Line: line, Problem: "lines end in a bare CR; save the file with LF or CRLF"}
+		}
 		for _, separator := range separators {
 			if header, ok := parseHeader(candidate, separator, known); ok {
 				return &table{file: src.Name, header: header, headerLine: line, line: line, rows: newCSV(text, separator)}, nil
@@ -163,6 +166,8 @@ func (t *table) key(column string, seen map[string]int) string {
 	key := t.text(column)
 	if key == "" {
 		t.fail(column, "is empty")
+	} else if strings.EqualFold(key, "total") {
+		t.fail(column, fmt.Sprintf("%q looks like a row of sums; delete the row or rename it", key))
 	} else if first, ok := seen[key]; ok {
 		t.fail(column, fmt.Sprintf("%q is already on line %d", key, first))
 	}
@@ -173,10 +178,10 @@ func (t *table) key(column string, seen map[string]int) string {
 // amount returns a cell that must be a whole number, zero or more.
 func (t *table) amount(column string) int64 {
 	cell := t.text(column)
-	// Data frames write 8 as 8.0. But 8.000 is refused: it may be eight thousand.
+	// Data frames write 8.0 and 1e+05. But 8.000 is refused: it may be eight thousand.
 	digits := cell
-	if whole, fraction, _ := strings.Cut(cell, "."); fraction == "0" || fraction == "00" {
-		digits = whole
+	if f, err := strconv.ParseFloat(cell, 64); err == nil && f < 1<<53 && !strings.HasSuffix(cell, ".000") {
+		digits = strconv.FormatFloat(f, 'f', -1, 64)
 	}
 	n, err := strconv.ParseInt(digits, 10, 64)
 	if err != nil || n < 0 {
