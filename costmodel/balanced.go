@@ -7,20 +7,23 @@ import "math"
 type Balanced struct{}
 
 // Place is one less the cosine between the request and the free room: nothing
-// when the task uses resources in the proportions in which they are left.
+// when the task uses resources in the proportions in which they are left. To that it
+// adds whatever the task takes beyond a third of the machine, which keeps a large
+// task from swamping a small machine.
 func (Balanced) Place(t *Task, m *Machine) Cost {
-	var dot, request, free float64
+	var dot, request, free, share float64
 	for d, r := range t.Request {
 		if f := m.Free[d]; m.Capacity[d] > 0 {
 			dot += r * f
 			request += r * r
 			free += f * f
+			share = max(share, r/m.Capacity[d])
 		}
 	}
 	if dot == 0 {
 		return 0
 	}
-	return Units(1 - dot/math.Sqrt(request*free))
+	return Units(1 - dot/math.Sqrt(request*free) + max(0, share-1.0/3))
 }
 
 // Load is how full the busiest resource gets, among those that the tasks use. A

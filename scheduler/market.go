@@ -28,6 +28,7 @@ type market struct {
 	scratch []ranked
 	heap    minHeap
 	found   []candidate
+	entries []entry
 }
 
 // profile sums up the tasks that need no resource outside a set. A machine without

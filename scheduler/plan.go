@@ -22,6 +22,7 @@ var (
 	fewTasks     int64 = 8
 	// mostPasses bounds the passes before a plan is dealt.
 	mostPasses = 12
+	evenPasses = 1
 )
 
 // plan is the tasks that sites have accepted and the ledger has not yet seen.
@@ -108,7 +109,7 @@ func (e *Engine) setAllowances() {
 		if a := &p.allowances[i]; a.units > 0 {
 			o := &e.market.offers[stalls[i].offer]
 			a.settle(&e.sites.all[o.site], o.profile.typical.Request)
-			a.unlimited = a.unlimited || e.market.equalSizes
+			a.unlimited = a.unlimited || e.market.equalSizes || p.passes >= evenPasses && a.units < fewTasks
 		}
 	}
 }

@@ -2,7 +2,6 @@ package scheduler
 
 import (
 	"math"
-	"slices"
 
 	"github.com/sluice-scheduler/sluice/costmodel"
 )
@@ -15,9 +14,10 @@ import (
 var (
 	// pricesPerPass and pricesPerTask set the window: the budget for calls to the model
 	// in one sweep of all demands.
-	pricesPerPass int64 = 1 << 14
-	pricesPerTask int64 = 8
+	pricesPerPass int64 = 1 << 12
+	pricesPerTask int64 = 4
 	leastWindow   int64 = 12
+	mostWindow    int64 = 256
 
 	// spareLinks is how many candidates a demand keeps beyond those that it claims.
 	spareLinks = 1
@@ -25,8 +25,9 @@ var (
 	// Where sizes differ the flow is an estimate, and small gains in it are noise.
 	// The first fineSolves chase gains above smallGain; the rest chase only those above
 	// largeGain, such as a task that would wait or a preference that would be missed.
-	fineSolves = 2
-	mostSolves = 16
+	fineSolves  = 3
+	mostSolves  = 16
+	cheapStalls = 64
 )
 
 const (
@@ -39,12 +40,11 @@ type candidate struct {
 	offer int32
 	cost  int64
 	holds int64 // the arc's capacity
-	score int64 // the lower, the sooner it is taken
 }
 
 // sweep is one walk of every demand over a list of offers.
 type sweep struct {
-	order  []ranked
+	order  []entry
 	window int64
 	// byQuota limits claims to quotas. Those offers will all be used, so a demand takes
 	// the ones that suit it better than they suit the typical task.
@@ -53,8 +53,20 @@ type sweep struct {
 	exhaustive bool
 }
 
-func (k *market) window() int64 {
-	return max(leastWindow, (pricesPerPass+pricesPerTask*k.supply)/int64(len(k.active)))
+// entry is an offer in a sweep.
+type entry struct {
+	ranked
+	brief
+}
+
+func (e *Engine) newSweep(order []ranked) sweep {
+	k := &e.market
+	k.entries = k.entries[:0]
+	for _, r := range order {
+		k.entries = append(k.entries, entry{r, e.sites.briefs[k.offers[r.index()].site]})
+	}
+	window := (pricesPerPass + pricesPerTask*k.supply) / int64(len(k.active))
+	return sweep{order: k.entries, window: min(max(window, leastWindow), mostWindow)}
 }
 
 // seed gives each demand its first links: within the quotas if it can, else wherever
@@ -62,20 +74,23 @@ func (k *market) window() int64 {
 func (e *Engine) seed() {
 	k := &e.market
 	within := e.setQuotas()
-	k.scratch = append(k.scratch[:0], k.order[:within]...)
-	first := sweep{order: k.scratch, window: k.window(), byQuota: true}
+	first, short := e.newSweep(k.order[:within]), false
+	first.byQuota = true
 	for _, i := range k.active {
 		d := &e.demands[i]
 		d.wants = d.supply - e.shop(&first, d, d.supply, math.MaxInt64)
+		short = short || d.wants > 0
 	}
-	for _, r := range k.order[:within] {
-		o := &k.offers[r.index()]
-		o.spent = o.claimed >= o.slots
-	}
-	second := sweep{order: k.order, window: k.window()}
-	for _, i := range k.active {
-		if d := &e.demands[i]; d.wants > 0 {
-			e.shop(&second, d, d.wants, math.MaxInt64)
+	if short {
+		for _, r := range k.order[:within] {
+			o := &k.offers[r.index()]
+			o.spent = o.claimed >= o.slots
+		}
+		second := e.newSweep(k.order)
+		for _, i := range k.active {
+			if d := &e.demands[i]; d.wants > 0 {
+				e.shop(&second, d, d.wants, math.MaxInt64)
+			}
 		}
 	}
 	e.widenToClaims()
@@ -86,14 +101,13 @@ func (e *Engine) seed() {
 // that was left short.
 func (e *Engine) improve(solves int) bool {
 	k, n := &e.market, &e.network
-	s := sweep{window: k.window(), exhaustive: k.equalSizes}
-	gain := int64(0)
+	var gain int64
 	switch {
-	case s.exhaustive:
+	case k.equalSizes:
 	case solves == mostSolves:
 		return false
-	case solves > fineSolves:
-		s.window = 0
+	case solves > fineSolves || len(n.stalls) > cheapStalls && !e.roomIsShort():
+		gain = largeGain
 	default:
 		gain = smallGain
 	}
@@ -115,7 +129,8 @@ func (e *Engine) improve(solves int) bool {
 		}
 	}
 	k.order, k.scratch = sortRanked(k.order, k.scratch)
-	s.order = k.order
+	s := e.newSweep(k.order)
+	s.exhaustive = gain != smallGain
 
 	for _, i := range cramped {
 		e.widen(&n.stalls[i], 2*n.stalls[i].built)
@@ -127,6 +142,15 @@ func (e *Engine) improve(solves int) bool {
 	}
 	e.widenToClaims()
 	return found
+}
+
+// roomIsShort reports whether the flow leaves more than a few tasks in a hundred waiting.
+func (e *Engine) roomIsShort() bool {
+	waiting := int64(0)
+	for _, i := range e.market.active {
+		waiting += e.network.flow.Flow(e.demands[i].waitArc)
+	}
+	return 32*waiting > e.market.supply
 }
 
 // readSitePrices sets the price of each offer from the flow. It returns the stalls
@@ -175,19 +199,12 @@ func (e *Engine) demandPrice(d *demand) int64 {
 func (e *Engine) shop(s *sweep, d *demand, tasks, ceiling int64) int64 {
 	k := &e.market
 	e.gather(s, d, tasks, ceiling)
-	slices.SortFunc(k.found, func(a, b candidate) int {
-		if a.score != b.score {
-			return int(a.score - b.score)
-		}
-		return int(a.offer - b.offer)
-	})
 	left, spare := tasks, spareLinks
-	for _, c := range k.found {
+	for k.heap.init(); len(k.heap) > 0 && left+int64(spare) > 0; {
 		if left == 0 {
-			if spare--; spare < 0 {
-				break
-			}
+			spare--
 		}
+		c := k.found[k.heap.pop().index()]
 		o := &k.offers[c.offer]
 		units := min(left, c.holds, s.limit(o)-o.claimed)
 		left -= units
@@ -205,7 +222,7 @@ func (s *sweep) limit(o *offer) int64 {
 	return o.slots
 }
 
-// gather fills market.found with a demand's candidates.
+// gather fills market.found with a demand's candidates, and market.heap with their ranks.
 func (e *Engine) gather(s *sweep, d *demand, tasks, ceiling int64) {
 	k := &e.market
 	e.network.sweeps++
@@ -213,48 +230,61 @@ func (e *Engine) gather(s *sweep, d *demand, tasks, ceiling int64) {
 	for _, l := range d.links {
 		k.offers[l.offer].seenBy = me
 	}
-	k.found = k.found[:0]
+	k.found, k.heap = k.found[:0], k.heap[:0]
 	window, room, walked, spent := s.window, int64(0), 0, false
-	if window == 0 {
-		ceiling -= largeGain
-	}
-	for _, r := range s.order {
-		if r.key()-k.undercut >= ceiling || window <= 0 && room >= 2*tasks {
+	for ; walked < len(s.order); walked++ {
+		next := &s.order[walked]
+		if next.key()-k.undercut >= ceiling {
 			break
 		}
-		walked++
-		o := &k.offers[r.index()]
+		if !next.mayAdmit(d.sketch, d.rules) {
+			continue
+		}
+		o := &k.offers[next.index()]
 		if o.spent {
 			spent = true
 			continue
 		}
-		if o.seenBy == me || !e.sites.admits(o.site, d.class.Request, d.rules) {
-			continue
+		if o.seenBy != me {
+			room += e.consider(s, d, next, ceiling)
 		}
-		cost := dislike(d.rules, e.sites.types[o.site])
-		if cost+o.price >= ceiling {
-			continue
+		if window--; window <= 0 && room >= 2*tasks {
+			break
 		}
-		site := &e.sites.all[o.site]
-		cost += e.prices.place(&d.task, &site.view)
-		if cost+o.price < ceiling {
-			c := candidate{offer: r.index(), cost: cost, holds: site.holds(d), score: cost + o.price}
-			if s.byQuota {
-				c.score = cost - o.base
-			}
-			if c.holds > 0 {
-				e.slots(o)
-				k.found = append(k.found, c)
-				room += min(c.holds, s.limit(o)-o.claimed)
-			}
-		}
-		if window--; window == 0 && !s.exhaustive {
+		if window == 0 && !s.exhaustive {
 			ceiling -= largeGain
 		}
 	}
 	if spent {
 		s.dropSpent(k.offers, walked)
 	}
+}
+
+// consider makes an offer a candidate if the demand fits there for less than the
+// ceiling. It returns how many tasks it could claim.
+func (e *Engine) consider(s *sweep, d *demand, at *entry, ceiling int64) int64 {
+	k := &e.market
+	o := &k.offers[at.index()]
+	cost := dislike(d.rules, at.machineType)
+	if cost+o.price >= ceiling {
+		return 0
+	}
+	site := &e.sites.all[o.site]
+	if cost += e.prices.place(&d.task, &site.view); cost+o.price >= ceiling {
+		return 0
+	}
+	holds := site.holds(d)
+	if holds == 0 {
+		return 0
+	}
+	score := cost + o.price
+	if s.byQuota {
+		score = cost - o.base + int64(costmodel.MaxCost)
+	}
+	k.heap = append(k.heap, rank(score, int32(len(k.found))))
+	k.found = append(k.found, candidate{at.index(), cost, holds})
+	e.slots(o)
+	return min(holds, s.limit(o)-o.claimed)
 }
 
 // dropSpent removes the spent offers among the first n, in time proportional to n.

@@ -11,12 +11,13 @@ import (
 
 // demand is a class that takes part in the round.
 type demand struct {
-	class *cluster.Class
-	rules *cluster.Rules
-	task  costmodel.Task
-	uses  resourceSet
-	size  float64 // its largest share
-	worth int64   // the model's cost of waiting
+	class  *cluster.Class
+	rules  *cluster.Rules
+	task   costmodel.Task
+	uses   resourceSet
+	sketch sketch
+	size   float64 // its largest share
+	worth  int64   // the model's cost of waiting
 
 	waiting int64 // tasks that the ledger has not admitted
 	supply  int64 // of those, the ones that fit somewhere and are in no plan
@@ -57,7 +58,7 @@ func (e *Engine) selectClasses() (tried []*cluster.Class) {
 			shares = e.sites.appendShares(shares, class.Request)
 			e.demands = append(e.demands, newDemand(class, slices.Clip(shares[start:])))
 			d := &e.demands[len(e.demands)-1]
-			d.worth = e.prices.wait(&d.task)
+			d.worth, d.sketch = e.prices.wait(&d.task), e.sites.sketchOf(class.Request)
 		}
 	}
 	slices.SortFunc(e.demands, func(a, b demand) int {
@@ -139,16 +140,18 @@ func (s *search) finds(class *cluster.Class) bool {
 	if slices.ContainsFunc(failed, class.Request.Covers) {
 		return false
 	}
+	t, request, at := s.table, s.table.sketchOf(class.Request), s.start
 	for range n {
-		i := int32(s.start)
+		i := int32(at)
 		if !s.all {
 			i = s.sites[i]
 		}
-		if s.table.admits(i, class.Request, rules) && !s.table.all[i].enclosed() {
+		if t.briefs[i].mayAdmit(request, rules) && t.room(i).Covers(class.Request) && !t.all[i].enclosed() {
+			s.start = at
 			return true
 		}
-		if s.start++; s.start == n {
-			s.start = 0
+		if at++; at == n {
+			at = 0
 		}
 	}
 	failed = slices.DeleteFunc(failed, func(larger cluster.Vector) bool { return larger.Covers(class.Request) })

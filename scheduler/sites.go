@@ -31,14 +31,26 @@ func (s *resourceSet) add(d int) { *s |= 1 << min(d, 63) }
 
 func (s resourceSet) has(d int) bool { return s>>min(d, 63)&1 != 0 }
 
+// brief is enough of a site to pass over it without fetching the rest.
+type brief struct {
+	room        sketch
+	machineType int32
+}
+
+const vacant = -1
+
+func (b brief) mayAdmit(request sketch, rules *cluster.Rules) bool {
+	return b.room.mayCover(request) && b.machineType != vacant && rules.Allow(b.machineType)
+}
+
 // siteTable has a site for each group index. It lasts from round to round, and
 // only the groups that changed are looked at again.
 type siteTable struct {
-	all   []site
-	types []int32   // by site: its machine type
-	rooms []int64   // by site, width apiece: its free vector, all zero if vacant
-	store []float64 // behind the views
-	width int
+	all    []site
+	briefs []brief   // by site
+	rooms  []int64   // by site, width apiece: its free vector
+	store  []float64 // behind the views
+	width  int
 
 	scale  []float64 // by element of a vector, as from Cluster.Scale
 	priced []int     // the elements that have a share
@@ -75,9 +87,10 @@ func (t *siteTable) layOut(scale []float64, groups int) {
 	if groups > n {
 		n = groups + groups/4
 	}
-	t.all, t.types = zeroed(t.all, n), zeroed(t.types, n)
+	t.all, t.briefs = zeroed(t.all, n), zeroed(t.briefs, n)
 	t.rooms, t.store = zeroed(t.rooms, n*t.width), zeroed(t.store, 2*n*dims)
 	for i := range t.all {
+		t.briefs[i].machineType = vacant
 		both := t.store[2*i*dims:]
 		t.all[i].view = costmodel.Machine{Capacity: both[:dims:dims], Free: both[dims : 2*dims : 2*dims]}
 	}
@@ -88,11 +101,11 @@ func (t *siteTable) set(i int32, g *cluster.Group) {
 	s := &t.all[i]
 	*s = site{view: s.view, group: g}
 	if g == nil {
-		clear(t.room(i))
+		t.briefs[i] = brief{machineType: vacant}
 		return
 	}
 	s.machines, s.view.Tasks, s.view.Key = int64(len(g.Machines)), float64(g.Tasks), g.Key
-	t.types[i] = g.Type
+	t.briefs[i] = brief{t.sketchOf(g.Free), g.Type}
 	copy(t.room(i), g.Free)
 	for k, d := range t.priced {
 		s.view.Capacity[k], s.view.Free[k] = 0, 0
@@ -111,12 +124,6 @@ func (t *siteTable) appendShares(shares []float64, v cluster.Vector) []float64 {
 		shares = append(shares, float64(v[d])*t.scale[d])
 	}
 	return shares
-}
-
-// admits reports whether one of a site's machines could take a task of the class,
-// were nothing planned for it.
-func (t *siteTable) admits(i int32, request cluster.Vector, rules *cluster.Rules) bool {
-	return t.room(i).Covers(request) && rules.Allow(t.types[i])
 }
 
 // enclosed reports whether a limit above the site leaves no room.
@@ -150,7 +157,7 @@ func (s *site) holds(d *demand) int64 {
 }
 
 // zeroed returns n zero elements, in the memory of s if there is enough.
-func zeroed[S ~[]E, E site | int32 | int64 | float64](s S, n int) S {
+func zeroed[S ~[]E, E site | brief | int64 | float64](s S, n int) S {
 	s = slices.Grow(s[:0], n)[:n]
 	clear(s)
 	return s
