@@ -82,8 +82,8 @@ func (c *Cluster) leaveClass(class *Class) {
 	}
 }
 
-// reclassify gives classes of their own to the waiting tasks of an owner that a
-// machine has just begun to avoid.
+// reclassify moves an owner's waiting tasks when the first machine begins to avoid
+// it, or the last stops.
 func (c *Cluster) reclassify(owner Owner) {
 	handle := unique.Make(owner)
 	var owned []*Task

@@ -65,8 +65,8 @@ func (c *Cluster) SetMachine(spec MachineSpec) error {
 		c.machines[m.id] = m
 	}
 	c.withdraw(m)
-
-	m.labels, m.taints, m.avoids = maps.Clone(spec.Labels), slices.Clone(spec.Taints), slices.Clone(spec.Avoids)
+	c.setAvoids(m, spec.Avoids)
+	m.labels, m.taints = maps.Clone(spec.Labels), slices.Clone(spec.Taints)
 	m.setParts(spec.Parts)
 	m.capacity = c.space.capacity(spec.Capacity)
 	m.capacity[Slots] = min(taskLimit(spec.MaxTasks), m.parts.capacity())
@@ -77,11 +77,6 @@ func (c *Cluster) SetMachine(spec MachineSpec) error {
 	c.present++
 	c.space.average = nil
 	c.types.indexLabels(m)
-	for _, owner := range m.avoids {
-		if c.avoided[owner]++; c.avoided[owner] == 1 {
-			c.reclassify(owner)
-		}
-	}
 	c.markRetype(m)
 	c.markOpened(m)
 	return nil
@@ -95,6 +90,7 @@ func (c *Cluster) RemoveMachine(id string) error {
 		return ErrUnknownMachine
 	}
 	c.withdraw(m)
+	c.setAvoids(m, nil)
 	c.forgetIfGone(m)
 	return nil
 }
@@ -121,11 +117,21 @@ func (c *Cluster) withdraw(m *Machine) {
 	c.groups.leave(m)
 	c.types.leave(m)
 	c.types.unindexLabels(m)
+}
+
+func (c *Cluster) setAvoids(m *Machine, owners []Owner) {
+	for _, owner := range owners {
+		if c.avoided[owner]++; c.avoided[owner] == 1 {
+			c.reclassify(owner)
+		}
+	}
 	for _, owner := range m.avoids {
 		if c.avoided[owner]--; c.avoided[owner] == 0 {
 			delete(c.avoided, owner)
+			c.reclassify(owner)
 		}
 	}
+	m.avoids = slices.Clone(owners)
 }
 
 func (c *Cluster) forgetIfGone(m *Machine) {
