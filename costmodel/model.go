@@ -70,6 +70,7 @@ func (s Shares) Volume() float64 {
 // Task is what a model sees of a class of equal tasks.
 type Task struct {
 	Request Shares
+	// Key is from [TaskKeyer]. The typical task of a mix of keys has an empty one.
 	Key     string
 }
 

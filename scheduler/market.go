@@ -1,9 +1,9 @@
 package scheduler
 
 import (
+	"math"
 	"slices"
 
-	"github.com/sluice-scheduler/sluice/cluster"
 	"github.com/sluice-scheduler/sluice/costmodel"
 )
 
@@ -36,7 +36,8 @@ type market struct {
 type profile struct {
 	uses    resourceSet
 	typical costmodel.Task
-	least   cluster.Vector // the smallest request of each resource; nil if there are no such tasks
+	least   sketch // of the smallest request for each resource
+	empty   bool
 }
 
 // offer is a site within one pass.
@@ -72,16 +73,17 @@ func (e *Engine) survey() {
 	}
 
 	k.offers, k.order, k.undercut = k.offers[:0], k.order[:0], 0
-	var p *profile
-	for i := range e.sites.all {
-		s := &e.sites.all[i]
-		if s.group == nil {
+	p := e.profileFor(math.MaxUint64)
+	least := p.least
+	for i, b := range e.sites.briefs {
+		if !b.room.mayCover(least) || b.machineType == vacant {
 			continue
 		}
-		if p == nil || p.uses != s.uses {
+		s := &e.sites.all[i]
+		if p.uses != s.uses {
 			p = e.profileFor(s.uses)
 		}
-		if p.least == nil || !e.sites.room(int32(i)).Covers(p.least) || !e.plan.leavesRoom(s) {
+		if p.empty || !b.room.mayCover(p.least) || !e.plan.leavesRoom(s) {
 			continue
 		}
 		base, price := e.prices.place(&p.typical, &s.view), e.prices.load(&s.view, &p.typical, 1)
@@ -101,28 +103,29 @@ func (e *Engine) profileFor(uses resourceSet) *profile {
 			return p
 		}
 	}
-	p, tasks := &profile{uses: uses}, 0.0
+	p, tasks := &profile{uses: uses, empty: true}, 0.0
+	var least costmodel.Shares
 	for _, i := range k.active {
 		d := &e.demands[i]
 		if d.uses&^uses != 0 {
 			continue
 		}
-		if p.least == nil {
-			p.least = slices.Clone(d.class.Request)
+		if p.empty {
+			p.empty, least = false, slices.Clone(d.task.Request)
 			p.typical = costmodel.Task{Request: slices.Clone(d.task.Request), Key: d.task.Key}
 		}
 		// A running mean, which stays exact while the requests are equal.
 		tasks += float64(d.supply)
+		weight := float64(d.supply) / tasks
 		for r, share := range d.task.Request {
-			p.typical.Request[r] += (share - p.typical.Request[r]) * float64(d.supply) / tasks
-		}
-		for r, amount := range d.class.Request {
-			p.least[r] = min(p.least[r], amount)
+			p.typical.Request[r] += (share - p.typical.Request[r]) * weight
+			least[r] = min(least[r], share)
 		}
 		if d.task.Key != p.typical.Key {
 			p.typical.Key = ""
 		}
 	}
+	p.least = sketchOf(least)
 	k.profiles = append(k.profiles, p)
 	return p
 }

@@ -29,6 +29,9 @@ type network struct {
 	waitBase int64
 	steps    []flowgraph.Step
 	sweeps   int32
+	// cost is that of the latest solve that gained much, and gainedAt its number.
+	cost     int64
+	gainedAt int
 }
 
 // link is an arc from a demand to a site.

@@ -79,6 +79,7 @@ func (e *Engine) accept() (again bool) {
 			again = again || tasks < sent
 			if tasks > 0 {
 				p.add(s, d, tasks)
+				e.sites.briefs[o.site].room = e.sites.sketchRoom(s)
 				p.portions = append(p.portions, portion{o.site, i, tasks})
 			}
 		}

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"math"
+	"slices"
 
 	"github.com/sluice-scheduler/sluice/costmodel"
 )
@@ -25,9 +26,11 @@ var (
 	// Where sizes differ the flow is an estimate, and small gains in it are noise.
 	// The first fineSolves chase gains above smallGain; the rest chase only those above
 	// largeGain, such as a task that would wait or a preference that would be missed.
-	fineSolves  = 3
-	mostSolves  = 16
-	cheapStalls = 64
+	fineSolves       = 3
+	mostSolves       = 16
+	fewSites         = 64
+	idleSolves       = 2
+	fineLinks  int64 = 4096
 )
 
 const (
@@ -101,15 +104,9 @@ func (e *Engine) seed() {
 // that was left short.
 func (e *Engine) improve(solves int) bool {
 	k, n := &e.market, &e.network
-	var gain int64
-	switch {
-	case k.equalSizes:
-	case solves == mostSolves:
+	gain, worthwhile := e.gainToChase(solves)
+	if !worthwhile {
 		return false
-	case solves > fineSolves || len(n.stalls) > cheapStalls && !e.roomIsShort():
-		gain = largeGain
-	default:
-		gain = smallGain
 	}
 
 	// All prices are read first, because an edit invalidates them.
@@ -144,13 +141,31 @@ func (e *Engine) improve(solves int) bool {
 	return found
 }
 
-// roomIsShort reports whether the flow leaves more than a few tasks in a hundred waiting.
-func (e *Engine) roomIsShort() bool {
-	waiting := int64(0)
-	for _, i := range e.market.active {
-		waiting += e.network.flow.Flow(e.demands[i].waitArc)
+// gainToChase returns the least gain for which an arc should be added to the latest
+// flow, or false if the flow should stand.
+func (e *Engine) gainToChase(solves int) (int64, bool) {
+	k, n := &e.market, &e.network
+	if k.equalSizes {
+		return 0, true
 	}
-	return 32*waiting > e.market.supply
+	if cost := n.flow.Cost(); solves == 1 || cost < n.cost-largeGain {
+		n.cost, n.gainedAt = cost, solves
+	}
+	waiting, links, disliked := int64(0), 0, false
+	for _, i := range k.active {
+		d := &e.demands[i]
+		waiting += n.flow.Flow(d.waitArc)
+		links += len(d.links)
+		disliked = disliked || !d.rules.Indifferent() && slices.ContainsFunc(d.links, func(l link) bool {
+			return n.flow.Flow(l.arc) > 0 && dislike(d.rules, e.sites.briefs[k.offers[l.offer].site].machineType) > 0
+		})
+	}
+	// Choices matter most where there are few sites to choose from or room is short.
+	matters := len(n.stalls) <= fewSites || 32*waiting > k.supply
+	if matters && solves <= fineSolves && int64(links*solves) <= fineLinks+k.supply/4 {
+		return smallGain, true
+	}
+	return largeGain, (waiting > 0 || disliked) && solves < mostSolves && solves-n.gainedAt < idleSolves
 }
 
 // readSitePrices sets the price of each offer from the flow. It returns the stalls

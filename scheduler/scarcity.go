@@ -18,6 +18,7 @@ var (
 	dualRounds = 4
 	// dualWeight is below one so that, of tasks equally good for their size, the larger goes.
 	dualWeight = 0.9
+	runnersUp  = 256
 )
 
 // bid is what a demand would pay for a unit of one resource, and how much it needs.
@@ -37,10 +38,21 @@ func (e *Engine) setStakes() {
 		d.stake = d.worth - int64(min(dualWeight*charge, float64(costmodel.MaxCost)))
 		d.shortfall = max(0, int64(charge)+2-d.worth)
 	}
-	if duals != nil {
-		slices.SortStableFunc(k.active, func(a, b int32) int {
-			return cmp.Compare(e.demands[a].shortfall, e.demands[b].shortfall)
-		})
+	if duals == nil {
+		return
+	}
+	slices.SortFunc(k.active, func(a, b int32) int {
+		return cmp.Or(cmp.Compare(e.demands[a].shortfall, e.demands[b].shortfall), cmp.Compare(a, b))
+	})
+	// Of a deep backlog, few stand a chance. The others get their turn when those are in.
+	paying, _ := slices.BinarySearchFunc(k.active, 1, func(i int32, least int64) int {
+		return cmp.Compare(e.demands[i].shortfall, least)
+	})
+	if keep := 2*paying + runnersUp; keep < len(k.active) {
+		for _, i := range k.active[keep:] {
+			k.supply -= e.demands[i].supply
+		}
+		k.active = k.active[:keep]
 	}
 }
 

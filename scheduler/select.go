@@ -58,7 +58,7 @@ func (e *Engine) selectClasses() (tried []*cluster.Class) {
 			shares = e.sites.appendShares(shares, class.Request)
 			e.demands = append(e.demands, newDemand(class, slices.Clip(shares[start:])))
 			d := &e.demands[len(e.demands)-1]
-			d.worth, d.sketch = e.prices.wait(&d.task), e.sites.sketchOf(class.Request)
+			d.worth, d.sketch = e.prices.wait(&d.task), sketchOf(d.task.Request)
 		}
 	}
 	slices.SortFunc(e.demands, func(a, b demand) int {
@@ -140,7 +140,8 @@ func (s *search) finds(class *cluster.Class) bool {
 	if slices.ContainsFunc(failed, class.Request.Covers) {
 		return false
 	}
-	t, request, at := s.table, s.table.sketchOf(class.Request), s.start
+	var buffer [16]float64
+	t, request, at := s.table, sketchOf(s.table.appendShares(buffer[:0], class.Request)), s.start
 	for range n {
 		i := int32(at)
 		if !s.all {

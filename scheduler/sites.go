@@ -105,7 +105,6 @@ func (t *siteTable) set(i int32, g *cluster.Group) {
 		return
 	}
 	s.machines, s.view.Tasks, s.view.Key = int64(len(g.Machines)), float64(g.Tasks), g.Key
-	t.briefs[i] = brief{t.sketchOf(g.Free), g.Type}
 	copy(t.room(i), g.Free)
 	for k, d := range t.priced {
 		s.view.Capacity[k], s.view.Free[k] = 0, 0
@@ -116,6 +115,20 @@ func (t *siteTable) set(i int32, g *cluster.Group) {
 			s.uses.add(k)
 		}
 	}
+	t.briefs[i] = brief{t.sketchRoom(s), g.Type}
+}
+
+// sketchRoom sketches the largest request that the site might still take.
+func (t *siteTable) sketchRoom(s *site) sketch {
+	var room sketch
+	for k, d := range t.priced {
+		share := float64(s.group.Free[d]) * t.scale[d]
+		if s.planned > 0 && s.view.Capacity[k] > 0 {
+			share = min(share, s.view.Free[k]*float64(s.machines)+slack)
+		}
+		room.add(k, share)
+	}
+	return room
 }
 
 // appendShares appends a vector's shares of the average machine.
