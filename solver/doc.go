@@ -54,6 +54,6 @@
 //   - a cost's magnitude times the number of nodes is at most 2⁵⁵, and prices
 //     stay within 2⁵⁷;
 //   - the magnitudes of the supplies sum to at most 2⁶¹;
-//   - there are at most 2²⁷ nodes, and as many arcs;
+//   - there are at most 2²⁷ nodes, as many arcs, and about as many steps;
 //   - the least cost fits in an int64.
 package solver

@@ -135,9 +135,9 @@ func (s *Solver) priceFresh() {
 				lowest = max(lowest, h.cost+s.price[h.head])
 			}
 		}
-		if highest <= priceLimit && highest >= -priceLimit {
+		if magnitude(highest) <= priceLimit {
 			s.price[u] = highest
-		} else if lowest <= priceLimit && lowest >= -priceLimit {
+		} else if magnitude(lowest) <= priceLimit {
 			s.price[u] = lowest
 		}
 		nu.mark = 0

@@ -29,7 +29,7 @@ func (s *Solver) finish(mayYield bool) error {
 				continue
 			}
 			settled = false
-			if err := s.proceed(); err != nil {
+			if err := s.proceed(phasePasses); err != nil {
 				return err
 			}
 			if err := s.phase(dir, left); err != nil {
@@ -50,7 +50,10 @@ func (s *Solver) phase(dir direction, left int64) error {
 	if err := s.reprice(dir, 0); err != nil {
 		return err
 	}
-	for s.drain(dir) && s.ctx.Err() == nil {
+	for s.drain(dir) {
+		if err := s.ctx.Err(); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -61,7 +64,7 @@ func (s *Solver) searchAll(dir direction, radius int64) error {
 	credit := s.work + s.size()
 	for _, u := range s.pending {
 		for s.nodes[u].excess*dir > 0 && u != s.root && s.work < credit {
-			if err := s.proceed(); err != nil {
+			if err := s.proceed(searchPasses); err != nil {
 				return err
 			}
 			err := s.search(u, dir, radius)
@@ -104,7 +107,8 @@ func (s *Solver) descend(source int32, dir direction) (target int32, ok bool) {
 	if nodes[source].mark == barred {
 		return 0, false
 	}
-	stack := append(s.visited[:0], source)
+	s.visited = append(s.visited[:0], source)
+	stack := s.visited
 	for len(stack) > 0 && !s.absorbs(stack[len(stack)-1], dir) {
 		u := stack[len(stack)-1]
 		nu := &nodes[u]

@@ -15,7 +15,7 @@ const (
 	maxVolume = 1 << 61
 	// maxPathCost bounds the largest cost times the number of nodes.
 	maxPathCost = 1 << 55
-	// maxElements bounds nodes, arcs and steps, leaving 32-bit indices room for
+	// maxElements bounds nodes, arcs and stored steps, leaving 32-bit indices room for
 	// two halves an arc and for the holes between blocks.
 	maxElements = 1 << 27
 )
@@ -28,9 +28,7 @@ type floor struct{ amount, cost int64 }
 // flow on every arc.
 func (s *Solver) load() error {
 	g := s.graph
-	s.nodes, s.price, s.limit, s.supply, s.dist, s.queued = s.nodes[:0], s.price[:0], s.limit[:0], s.supply[:0], s.dist[:0], s.queued[:0]
-	s.slots, s.ramps, s.steps, s.floors, s.pending = s.slots[:0], s.ramps[:0], s.steps[:0], s.floors[:0], s.pending[:0]
-	s.cost, s.costs, s.balance, s.volume, s.root, s.epoch = wide{}, costCensus{}, 0, 0, 0, 0
+	s.clear()
 	if err := s.grow(); err != nil {
 		return err
 	}
@@ -60,6 +58,17 @@ func (s *Solver) load() error {
 	return s.checkTotals()
 }
 
+// clear forgets the graph and keeps the memory.
+func (s *Solver) clear() {
+	s.network = network{
+		arcs: s.arcs[:0], nodes: s.nodes[:0], price: s.price[:0], limit: s.limit[:0],
+		slots: s.slots[:0], ramps: s.ramps[:0], steps: s.steps[:0],
+	}
+	s.supply, s.floors = s.supply[:0], s.floors[:0]
+	s.balance, s.volume, s.costs, s.root = 0, 0, costCensus{}, 0
+	s.pending, s.queued, s.dist, s.epoch = s.pending[:0], s.queued[:0], s.dist[:0], 0
+}
+
 // layOut gives each node a block for all the arcs at it.
 func (s *Solver) layOut() {
 	g, degree := s.graph, s.limit
@@ -81,7 +90,7 @@ func (s *Solver) layOut() {
 		end += degree[u]
 		nu.end, nu.current, s.limit[u] = end, end, end
 	}
-	s.arcs = extend(s.arcs[:0], int(end))
+	s.arcs = extend(s.arcs, int(end))
 }
 
 // place stores the halves of an arc without flow while the network is being
@@ -139,8 +148,8 @@ func (s *Solver) readSupply(v flowgraph.Node) error {
 	return nil
 }
 
-// readArc takes in arc a with about the given flow. It returns its halves, or
-// false if the algorithms have nothing to decide about it.
+// readArc takes in arc a with about the given flow. It puts the arc's halves in
+// pair, or reports false if the algorithms have nothing to decide about it.
 func (s *Solver) readArc(a flowgraph.Arc, flow int64, pair *[2]half) (bool, error) {
 	spec := s.graph.Arc(a)
 	s.slots[2*a], s.slots[2*a+1] = nowhere, nowhere
@@ -184,9 +193,6 @@ func (s *Solver) carry(from, to flowgraph.Node, amount, cost int64) {
 func (s *Solver) checkTotals() error {
 	if limit := maxPathCost / uint64(max(1, len(s.nodes))); s.costs.largest > limit {
 		return fmt.Errorf("%w: a cost of magnitude %d, where %d nodes allow %d", ErrOverflow, s.costs.largest, len(s.nodes), limit)
-	}
-	if len(s.steps) > 8*maxElements {
-		return fmt.Errorf("%w: too many steps", ErrOverflow)
 	}
 	if s.balance != 0 {
 		return fmt.Errorf("%w: the supplies sum to %d", ErrUnbalanced, s.balance)

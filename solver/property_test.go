@@ -2,6 +2,8 @@ package solver_test
 
 import (
 	"errors"
+	"flag"
+	"log"
 	"slices"
 	"testing"
 
@@ -10,6 +12,14 @@ import (
 	"github.com/sluice-scheduler/sluice/flowgraph"
 	"github.com/sluice-scheduler/sluice/solver"
 )
+
+// TestMain fixes the seed of the property tests; -rapid.seed=0 draws a new one.
+func TestMain(m *testing.M) {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "400")); err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+}
 
 var algorithms = []solver.Algorithm{solver.Auto, solver.Relaxation, solver.CostScaling}
 
@@ -96,8 +106,8 @@ func (e editor) change() {
 }
 
 // checkEditedGraphs has every algorithm follow a graph through edits and
-// resets, and hands each outcome to judge. All must agree with a cold solve.
-func checkEditedGraphs(t *testing.T, amount, cost *rapid.Generator[int64], judge func(*rapid.T, *flowgraph.Graph, *solver.Result)) {
+// resets. All must agree with a cold solve, and that with the reference.
+func checkEditedGraphs(t *testing.T, amount, cost *rapid.Generator[int64]) {
 	rapid.Check(t, func(t *rapid.T) {
 		e := editor{t: t, g: flowgraph.New(), amount: amount, cost: cost}
 		var solvers []*solver.Solver
@@ -121,7 +131,7 @@ func checkEditedGraphs(t *testing.T, amount, cost *rapid.Generator[int64], judge
 			if coldErr != nil && !errors.Is(coldErr, solver.ErrInfeasible) {
 				t.Fatalf("cold: %v", coldErr)
 			}
-			judge(t, e.g, cold)
+			checkReference(t, e.g, cold)
 			for _, s := range solvers {
 				checkAgainst(t, e.g, s, cold)
 			}
@@ -146,7 +156,7 @@ func checkAgainst(t *rapid.T, g *flowgraph.Graph, s *solver.Solver, want *solver
 	}
 }
 
-func matchesReference(t *rapid.T, g *flowgraph.Graph, got *solver.Result) {
+func checkReference(t *rapid.T, g *flowgraph.Graph, got *solver.Result) {
 	cost, feasible := referenceCost(g)
 	if feasible != (got != nil) {
 		t.Fatalf("solved: %v, but feasible: %v", got != nil, feasible)
@@ -169,6 +179,6 @@ func TestAlgorithmsAgreeWithReference(t *testing.T) {
 		{"largest capacities", rapid.OneOf(small, rapid.Int64Range(solver.MaxCapacity-9, solver.MaxCapacity-3)), rapid.Int64Range(-1000, 1000)},
 	}
 	for _, c := range cases {
-		t.Run(c.name, func(t *testing.T) { checkEditedGraphs(t, c.amount, c.cost, matchesReference) })
+		t.Run(c.name, func(t *testing.T) { checkEditedGraphs(t, c.amount, c.cost) })
 	}
 }

@@ -77,11 +77,15 @@ func (n *network) appendHidden(offers []offer, h *half, wanted int64) []offer {
 func (s *Solver) setSteps(r *ramp, steps []flowgraph.Step) error {
 	if size := len(steps) + 2; size > int(r.limit-r.first) {
 		size = max(size, 2*int(r.limit-r.first))
+		if len(s.steps)+size > maxElements {
+			return fmt.Errorf("%w: too many steps", ErrOverflow)
+		}
 		r.first = int32(len(s.steps))
 		s.steps = extend(s.steps, len(s.steps)+size)
 		r.limit = int32(len(s.steps))
 	}
-	kept := append(s.steps[r.first:r.first], step{})
+	s.steps[r.first] = step{}
+	kept := s.steps[r.first : r.first+1]
 	var top, bottom int64
 	for i, st := range steps {
 		switch {
@@ -108,10 +112,9 @@ func (s *Solver) setSteps(r *ramp, steps []flowgraph.Step) error {
 	return nil
 }
 
-// fill moves the flow of r, which has no halves in the network, as near to the
-// given amount as its steps allow.
+// fill gives r, which has no flow and no halves in the network, as much of the
+// given flow as its steps hold.
 func (s *Solver) fill(r *ramp, spec flowgraph.RisingSpec, flow int64) {
-	s.charge(r, spec, -1)
 	r.flow = min(flow, s.steps[r.last].top)
 	s.charge(r, spec, 1)
 	for r.at = r.first + 1; r.at < r.last && s.steps[r.at].top <= r.flow; {
@@ -127,8 +130,7 @@ func (s *Solver) charge(r *ramp, spec flowgraph.RisingSpec, sign int64) {
 	}
 }
 
-// readRising takes in rising arc a with about the given flow. It returns its
-// halves, or false if the algorithms have nothing to decide about it.
+// readRising is readArc for a rising arc.
 func (s *Solver) readRising(a flowgraph.RisingArc, flow int64, pair *[2]half) (bool, error) {
 	spec, r := s.graph.RisingArc(a), &s.ramps[a]
 	r.slot = [2]int32{nowhere, nowhere}

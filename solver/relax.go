@@ -4,14 +4,15 @@ package solver
 // enough. It is incomplete by design: on its own it may pass flow to and fro
 // between tied nodes for ever.
 func (s *Solver) relax() {
-	pass, left := s.size(), s.imbalance(forward)
-	for passes := int64(1); left > 0 && s.ctx.Err() == nil; passes++ {
+	left := s.imbalance(forward)
+	span := min(s.size(), relaxNodeWork*int64(len(s.pending)))
+	for spans := int64(1); left > 0 && s.ctx.Err() == nil; spans++ {
 		before, moving := left, true
-		for until := s.work + pass; moving && s.work < until; {
+		for until := s.work + span; moving && s.work < until; {
 			moving = s.relaxRound()
 		}
 		left = s.imbalance(forward)
-		if passes >= relaxPasses && float64(left)*100 > float64(before)*float64(relaxPercent) {
+		if spans >= relaxSpans && float64(left)*100 > float64(before)*float64(relaxPercent) {
 			return
 		}
 	}
@@ -41,7 +42,7 @@ func (s *Solver) relaxNode(u int32) bool {
 	nu, price := &s.nodes[u], s.price
 	open := s.arcs[nu.first:nu.open]
 	if len(open) > hubDegree && nu.excess < fewUnits {
-		for i := max(nu.current, nu.first); i < nu.open; i++ {
+		for i := nu.current; i < nu.open; i++ {
 			if h := &s.arcs[i]; h.cost+price[h.head] == price[u] {
 				s.work += int64(i - nu.current)
 				nu.current = i

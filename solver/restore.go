@@ -27,6 +27,8 @@ func (s *Solver) restore(u int32, eps int64) {
 	}
 }
 
+// worthLowering reports whether giving u a lower price moves no more flow than
+// keeping its price does.
 func (s *Solver) worthLowering(u int32, to, eps int64) bool {
 	nu, price := &s.nodes[u], s.price
 	var out, in int64

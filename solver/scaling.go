@@ -3,7 +3,7 @@ package solver
 import "math/bits"
 
 // pathLength is how many halves cost scaling looks ahead before it pushes.
-const pathLength = 4
+const pathLength = 6
 
 // costCensus counts the costs that the solver has read, by bit length.
 type costCensus struct {
@@ -171,11 +171,8 @@ func (s *Solver) pushAlong(source int32, length int) {
 	for range length {
 		nu := &s.nodes[u]
 		i := nu.current
-		if i >= nu.open || s.arcs[i].cost+s.price[s.arcs[i].head] >= s.price[u] {
+		if nu.excess <= 0 || i >= nu.open || s.arcs[i].cost+s.price[s.arcs[i].head] >= s.price[u] {
 			break // the path crossed itself
-		}
-		if nu.excess <= 0 {
-			break
 		}
 		v := s.arcs[i].head
 		s.push(u, i, int32(min(nu.excess, int64(s.arcs[i].room))))

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/sluice-scheduler/sluice/flowgraph"
+	"github.com/sluice-scheduler/sluice/solver"
 )
 
 // shape describes the graph of a scheduling round: classes of tasks send their
@@ -106,7 +107,11 @@ func (r *round) connect(class flowgraph.Node, group int, cost int64) {
 
 // widen adds a few groups, and arcs that the given prices show to be worth
 // having, as a scheduler does between solves.
-func (r *round) widen(prices []int64) {
+func (r *round) widen(result *solver.Result) {
+	var prices []int64
+	for v := range flowgraph.Node(r.graph.NumNodes()) {
+		prices = append(prices, result.Price(v))
+	}
 	for range r.groups / 50 {
 		r.addGroup()
 		prices = append(prices, prices[sink])

@@ -17,11 +17,26 @@ type Algorithm uint8
 const (
 	// Auto starts with relaxation and turns to cost scaling if that stalls.
 	Auto Algorithm = iota
-	// Relaxation is fastest where few nodes compete for the same arcs.
+	// Relaxation is fastest where few nodes compete for the same arcs, and can
+	// be slower by orders of magnitude where many do.
 	Relaxation
 	// CostScaling is steady however much they compete.
 	CostScaling
 )
+
+// String returns the algorithm's name in lower case.
+func (a Algorithm) String() string {
+	switch a {
+	case Auto:
+		return "auto"
+	case Relaxation:
+		return "relaxation"
+	case CostScaling:
+		return "cost-scaling"
+	default:
+		return fmt.Sprintf("algorithm(%d)", uint8(a))
+	}
+}
 
 // Solver solves one graph, as often as it is edited. It is for one goroutine,
 // and the graph must not change during Solve. Solvers may share a graph.
@@ -46,7 +61,7 @@ type Solver struct {
 	// block, usually the largest.
 	root int32
 
-	ctx  context.Context
+	ctx  context.Context // of the Solve in progress
 	work int64
 	pace pace
 
@@ -58,8 +73,8 @@ type Solver struct {
 	heap          radixHeap
 	visited, path []int32
 	offers        []offer
-	fresh         []int32
-	strained      []halfID
+	fresh         []int32  // nodes that got their first halves in this warm solve
+	strained      []halfID // halves that it linked
 }
 
 // New returns a solver for g.

@@ -10,10 +10,12 @@ const (
 // These settle speed alone: any positive values give an optimum. A pass is the
 // work of looking at the whole network once.
 const (
-	// Relaxation runs for relaxPasses, and then for as long as each pass leaves
-	// no more than relaxPercent of the excess.
-	relaxPasses  = 3
-	relaxPercent = 70
+	// Relaxation works in spans of relaxNodeWork for each unbalanced node, up to
+	// a pass. It runs for relaxSpans, and then for as long as each span leaves no
+	// more than relaxPercent of the excess.
+	relaxNodeWork = 32
+	relaxSpans    = 3
+	relaxPercent  = 70
 	// From hubDegree open halves, relaxation resumes a scan and does not restart.
 	hubDegree = 64
 	// Below fewUnits of excess, handling units singly beats handling them at once.
@@ -23,15 +25,17 @@ const (
 	// so on up to farWork.
 	nearWork = 512
 	farWork  = 32768
-	// Auto leaves shortest paths when the rest looks like more than
-	// patiencePasses, or when they have taken mostPasses already.
-	patiencePasses = 24
-	mostPasses     = 80
+	// Auto leaves shortest paths when the rest looks like more than searchPasses
+	// of searches or phasePasses of primal-dual phases, whose work misses the
+	// cache more, or when they have taken mostPasses already.
+	searchPasses = 32
+	phasePasses  = 12
+	mostPasses   = 64
 
 	// The first ε is firstEpsBits shorter than the largest ordinary cost, and
 	// each later one epsBits shorter than the last.
-	firstEpsBits = 5
-	epsBits      = 2
+	firstEpsBits = 6
+	epsBits      = 3
 	// Cost scaling updates all prices after updatePasses of relabelling.
 	updatePasses = 3
 	// The first phase coarsens ε each time it has needed stallUpdates updates.
