@@ -27,9 +27,8 @@ type Group struct {
 	Key      string
 	Machines []*Machine
 
-	hash    uint64
-	next    *Group // with the same hash
-	changed bool
+	hash uint64
+	next *Group // with the same hash
 }
 
 // Binds reports whether an element of a request counts on these machines.
@@ -50,6 +49,7 @@ type groupIndex struct {
 	table[Group]
 	byHash  map[uint64]*Group
 	changed []int32
+	noted   []bool   // by index: whether it is in changed
 	probe   Group    // the group that a machine ought to be in
 	spare   []*Group // a busy cluster retires thousands of groups a round
 }
@@ -61,6 +61,17 @@ func (c *Cluster) Groups() []*Group { return c.groups.items }
 // far. It returns the indices whose group has come, gone or changed in size since
 // the last call; the slice is valid until the next event or admission.
 func (c *Cluster) Refresh() []int32 {
+	c.regroup()
+	x := &c.groups
+	changed := x.changed
+	for _, index := range changed {
+		x.noted[index] = false
+	}
+	x.changed = changed[:0]
+	return changed
+}
+
+func (c *Cluster) regroup() {
 	for _, m := range c.stale {
 		m.stale = false
 		if !m.present {
@@ -79,16 +90,6 @@ func (c *Cluster) Refresh() []int32 {
 	}
 	clear(c.stale)
 	c.stale = c.stale[:0]
-
-	x := &c.groups
-	changed := x.changed
-	for _, index := range changed {
-		if g := x.items[index]; g != nil {
-			g.changed = false
-		}
-	}
-	x.changed = changed[:0]
-	return changed
 }
 
 // TakeOpened appends the indices of the groups that may take a task which they
@@ -168,7 +169,7 @@ func (x *groupIndex) place(m *Machine, key string) {
 			g = new(Group)
 		}
 		g.describe(m, key)
-		g.Index, g.next, g.changed = x.add(g), first, false
+		g.Index, g.next = x.add(g), first
 		x.byHash[g.hash] = g
 	}
 	m.group, m.inGroup = g, int32(len(g.Machines))
@@ -203,8 +204,11 @@ func (x *groupIndex) leave(m *Machine) {
 }
 
 func (x *groupIndex) noteChange(g *Group) {
-	if !g.changed {
-		g.changed = true
+	if int(g.Index) == len(x.noted) {
+		x.noted = append(x.noted, false)
+	}
+	if !x.noted[g.Index] {
+		x.noted[g.Index] = true
 		x.changed = append(x.changed, g.Index)
 	}
 }

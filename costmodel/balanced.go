@@ -11,31 +11,35 @@ type Balanced struct{}
 // adds whatever the task takes beyond a third of the machine, which keeps a large
 // task from swamping a small machine.
 func (Balanced) Place(t *Task, m *Machine) Cost {
-	var dot, request, free, share float64
+	const fairShare = 1.0 / 3
+	var dot, request, free float64
+	share := fairShare
 	for d, r := range t.Request {
-		if f := m.Free[d]; m.Capacity[d] > 0 {
+		if f, capacity := m.Free[d], m.Capacity[d]; capacity > 0 {
 			dot += r * f
 			request += r * r
 			free += f * f
-			share = max(share, r/m.Capacity[d])
+			if r > share*capacity {
+				share = r / capacity
+			}
 		}
 	}
 	if dot == 0 {
 		return 0
 	}
-	return Units(1 - dot/math.Sqrt(request*free) + max(0, share-1.0/3))
+	return Units(1 - dot/math.Sqrt(request*free) + share - fairShare)
 }
 
 // Load is how full the busiest resource gets, among those that the tasks use. A
 // little is added for each task, so that tasks which ask for nothing spread too.
 func (Balanced) Load(m *Machine, typical *Task, k int) Cost {
-	fullest := 0.0
+	fullest := Cost(0)
 	for d, r := range typical.Request {
 		if capacity := m.Capacity[d]; r > 0 && capacity > 0 {
-			fullest = max(fullest, 1-(m.Free[d]-float64(k)*r)/capacity)
+			fullest = max(fullest, Units(1-(m.Free[d]-float64(k)*r)/capacity))
 		}
 	}
-	return Units(min(fullest, 1)) + Cost(m.Tasks) + Cost(k)
+	return min(fullest, Unit) + Cost(m.Tasks) + Cost(k)
 }
 
 // Wait grows with the task's volume.

@@ -27,7 +27,12 @@ const (
 )
 
 // Units converts a multiple of [Unit] to a cost.
-func Units(x float64) Cost { return Cost(min(x*float64(Unit)+0.5, float64(MaxCost))) }
+func Units(x float64) Cost {
+	if x >= float64(MaxCost/Unit) {
+		return MaxCost
+	}
+	return Cost(x*float64(Unit) + 0.5)
+}
 
 // Model prices the arcs of a round's flow graph. It must not keep or change its
 // arguments.
@@ -71,7 +76,7 @@ func (s Shares) Volume() float64 {
 type Task struct {
 	Request Shares
 	// Key is from [TaskKeyer]. The typical task of a mix of keys has an empty one.
-	Key     string
+	Key string
 }
 
 // Machine is what a model sees of a group of equal machines: the average member,

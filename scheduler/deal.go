@@ -14,7 +14,7 @@ type dealer struct {
 
 // dealWindow is how many machines beyond two a task are compared for a portion. The
 // window moves on by one for each task, so equal tasks are dealt in strict rotation.
-var dealWindow int64 = 64
+const dealWindow = 64
 
 func (e *Engine) deal(s *site, portions []portion) {
 	machines := s.group.Machines
@@ -66,12 +66,13 @@ func (e *Engine) deal(s *site, portions []portion) {
 // resource counts for as much as the task needs of it, and for more the less of it
 // the plan leaves spare.
 func (r *dealer) weigh(room costmodel.Shares, s *site, request costmodel.Shares) {
+	const leastSpare = 0.3 // or a full resource would be the only one that counts
 	r.weight = room
 	sum := 0.0
 	for d, before := range room {
 		w := 0.0
 		if s.view.Capacity[d] > 0 && before > 0 {
-			spare := s.view.Free[d]/before + dealSpare
+			spare := s.view.Free[d]/before + leastSpare
 			w = request[d] / before / (spare * spare)
 			sum += w
 			w /= before
@@ -80,13 +81,12 @@ func (r *dealer) weigh(room costmodel.Shares, s *site, request costmodel.Shares)
 	}
 	for d := range r.weight {
 		if sum > 0 {
-			r.weight[d] *= (1 << 30) / sum
+			r.weight[d] *= (1 << 30) / sum // a full machine's crowding
 		}
 	}
 }
 
-var dealSpare = 0.3
-
+// crowding ranks a machine for the task in hand. Tasks that ask for nothing go by count.
 func (r *dealer) crowding(machine int) int64 {
 	sum := 0.0
 	for d, load := range r.loads[machine*len(r.weight):][:len(r.weight)] {

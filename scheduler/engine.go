@@ -34,6 +34,7 @@ type Engine struct {
 	sites   siteTable
 
 	// The rest lasts for one round, and is kept only for its memory.
+	opened    []int32
 	demands   []demand // largest first
 	market    market
 	network   network

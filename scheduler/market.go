@@ -24,7 +24,6 @@ type market struct {
 	offers   []offer
 	order    []ranked // offers, the cheapest for a typical task first
 
-	opened  []int32
 	scratch []ranked
 	heap    minHeap
 	found   []candidate
@@ -37,7 +36,7 @@ type profile struct {
 	uses    resourceSet
 	typical costmodel.Task
 	least   sketch // of the smallest request for each resource
-	empty   bool
+	empty   bool   // there are no such tasks
 }
 
 // offer is a site within one pass.

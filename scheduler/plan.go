@@ -12,17 +12,18 @@ import (
 // that reflect what was accepted. Sites stay whole meanwhile, so that a burst is
 // planned on a few dozen of them and dealt to single machines only once.
 
-var (
+const (
 	// overshoot is how far past the room that the flow paid for a site may be filled,
 	// as a share of its capacity.
 	overshoot = 0.03
 	// A site that was sent more takes only firstHelping of that room, so that the next
-	// pass can even out its resources. With fewer than fewTasks there is nothing to even.
-	firstHelping       = 0.5
-	fewTasks     int64 = 8
+	// pass can even out its resources.
+	firstHelping = 0.5
+	// With fewer than fewTasks there is little to even out. Such a site takes all that
+	// it paid for. Where passes are dear, it takes all that fits after the first.
+	fewTasks = 8
 	// mostPasses bounds the passes before a plan is dealt.
 	mostPasses = 12
-	evenPasses = 1
 )
 
 // plan is the tasks that sites have accepted and the ledger has not yet seen.
@@ -106,11 +107,12 @@ func (e *Engine) setAllowances() {
 			}
 		}
 	}
+	hurry := p.passes > 0 && len(e.market.offers) > fewSites
 	for i := range stalls {
 		if a := &p.allowances[i]; a.units > 0 {
 			o := &e.market.offers[stalls[i].offer]
 			a.settle(&e.sites.all[o.site], o.profile.typical.Request)
-			a.unlimited = a.unlimited || e.market.equalSizes || p.passes >= evenPasses && a.units < fewTasks
+			a.unlimited = a.unlimited || e.market.equalSizes || hurry && a.units < fewTasks
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 // loses before it gains, so each attempt is a trial.
 
 // patience is how many attempts in a row may fail.
-var patience = 6
+const patience = 6
 
 // rebuild repeats attempts while they pay, halving their size after each that does not.
 func (e *Engine) rebuild() {

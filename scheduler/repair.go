@@ -6,14 +6,14 @@ import (
 	"github.com/sluice-scheduler/sluice/cluster"
 )
 
-var (
+const (
 	// rivalsPerMachine bounds the waiting demands that contend for one machine.
 	rivalsPerMachine = 24
 	// A round's budget for repair, in steps of the knapsack.
-	repairWork        int64 = 1 << 16
-	repairWorkPerTask int64 = 1 << 9
+	repairWork        = 1 << 16
+	repairWorkPerTask = 1 << 9
 	// placeWork is what a site or a demand costs in the passes that follow a sweep.
-	placeWork int64 = 8
+	placeWork = 8
 )
 
 // repairer swaps tentative tasks for waiting ones that are worth more.

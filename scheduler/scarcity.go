@@ -13,12 +13,13 @@ import (
 // each task for the scarce resources that it takes puts that right. The charges are
 // the dual prices of packing all the free room as if it were one machine.
 
-var (
+const (
 	// dualRounds is how often each resource's price is adjusted to the others.
 	dualRounds = 4
 	// dualWeight is below one so that, of tasks equally good for their size, the larger goes.
 	dualWeight = 0.9
-	runnersUp  = 256
+	// runnersUp is how many demands that do not pay their way join a pass all the same.
+	runnersUp = 256
 )
 
 // bid is what a demand would pay for a unit of one resource, and how much it needs.

@@ -34,7 +34,7 @@ func sketchOf(shares []float64) sketch {
 	return s
 }
 
-// mayCover is true whenever the room covers the request, and seldom otherwise.
-func (room sketch) mayCover(request sketch) bool {
-	return ((room|laneTops)-request)&laneTops == laneTops
+// mayCover is true whenever the room sketched covers the request, and seldom otherwise.
+func (s sketch) mayCover(request sketch) bool {
+	return ((s|laneTops)-request)&laneTops == laneTops
 }
