@@ -126,7 +126,7 @@ func TestHugeForeignTasksLeaveExactRoom(t *testing.T) {
 
 func TestSamplesAreBounded(t *testing.T) {
 	c := hosts(t, 1)
-	must(t, c.Submit(1, TaskSpec{}))
+	must(t, c.Occupy(1, TaskSpec{}, "m0"))
 	for i := range int64(100) {
 		must(t, c.ObserveMachine("m0", MachineSample{DiskBandwidth: i}))
 		must(t, c.ObserveTask(1, TaskSample{CPU: i}))
@@ -134,7 +134,7 @@ func TestSamplesAreBounded(t *testing.T) {
 	if s := c.Machine("m0").Samples(); len(s) != MachineSamplesKept || s[len(s)-1].DiskBandwidth != 99 {
 		t.Errorf("machine samples %v", s)
 	}
-	if s := c.Task(1).Samples(); len(s) != TaskSamplesKept || s[0].CPU != 100-TaskSamplesKept {
+	if s := slices.Collect(c.Machine("m0").Tasks())[0].Samples(); len(s) != TaskSamplesKept || s[0].CPU != 100-TaskSamplesKept {
 		t.Errorf("task samples %v", s)
 	}
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"iter"
 	"maps"
 	"slices"
 )
@@ -38,6 +39,9 @@ func (m *Machine) Label(key string) string { return m.labels[key] }
 // Free returns the room left, which is negative where the machine is over-full.
 // The caller must not change it.
 func (m *Machine) Free() Vector { return m.free }
+
+// Tasks yields the tasks that run on the machine.
+func (m *Machine) Tasks() iter.Seq[*Task] { return slices.Values(m.tasks) }
 
 // Group returns the machine's group as of the latest [Cluster.Refresh].
 func (m *Machine) Group() *Group { return m.group }

@@ -113,6 +113,9 @@ func (c *Cluster) ObserveTask(id TaskID, s TaskSample) error {
 		return ErrUnknownTask
 	}
 	t.samples = keepLatest(t.samples, s, TaskSamplesKept)
+	if t.machine != nil {
+		c.markStale(t.machine) // its key may depend on the samples
+	}
 	return nil
 }
 

@@ -6,28 +6,34 @@ import "math"
 // step, so that none is stranded. When room is short it places the most volume.
 type Balanced struct{}
 
-// Place is one less the cosine between the request and the free room: nothing
-// when the task uses resources in the proportions in which they are left. To that it
-// adds whatever the task takes beyond a third of the machine, which keeps a large
-// task from swamping a small machine.
+// Place adds up three ways in which a task can suit a machine badly.
 func (Balanced) Place(t *Task, m *Machine) Cost {
 	const fairShare = 1.0 / 3
-	var dot, request, free float64
+	var dot, request, used, unused, capacity float64 // all but dot are squared lengths
 	share := fairShare
 	for d, r := range t.Request {
-		if f, capacity := m.Free[d], m.Capacity[d]; capacity > 0 {
-			dot += r * f
-			request += r * r
-			free += f * f
-			if r > share*capacity {
-				share = r / capacity
+		switch f, c := m.Free[d], m.Capacity[d]; {
+		case r == 0:
+			unused += f * f
+		case c > 0:
+			dot, request, used, capacity = dot+r*f, request+r*r, used+f*f, capacity+c*c
+			if r > share*c {
+				share = r / c
 			}
 		}
 	}
 	if dot == 0 {
 		return 0
 	}
-	return Units(1 - dot/math.Sqrt(request*free) + share - fairShare)
+	// It asks for resources in other proportions than those in which they are left,
+	// which matters more as the machine fills.
+	cost := (1 - dot/math.Sqrt(request*used)) * (1 - 0.9*used/capacity)
+	// It leaves idle what it does not use at all, such as GPUs.
+	if unused > 0 {
+		cost += 1 - math.Sqrt(used/(used+unused))
+	}
+	// It swamps the machine.
+	return Units(cost + share - fairShare)
 }
 
 // Load is how full the busiest resource gets, among those that the tasks use. A

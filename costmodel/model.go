@@ -2,12 +2,14 @@
 // no graph and enforces no rule, so no model can make the scheduler over-commit a
 // machine or break a constraint.
 //
-// A round places as many tasks as its flow can, and among the ways to do so takes
-// the one with the least sum of
+// When tasks are of equal size, a round places as many as it can, and among the ways
+// to do so takes the one with the least sum of
 //
 //   - [Model.Place] and [Dislike] for each task and its machine,
 //   - [Model.Load] for the first, second, third... new task on each machine, and
 //   - [Model.Wait] for each task left waiting.
+//
+// When they differ it is a close estimate, in which the cost of waiting comes first.
 //
 // Prices must depend only on their arguments and on what the model has been told,
 // or rounds stop being deterministic.
@@ -15,21 +17,25 @@ package costmodel
 
 import "github.com/sluice-scheduler/sluice/cluster"
 
-// Cost is a price. The scheduler holds what a model returns between 0 and [MaxCost].
+// Cost is a price. The scheduler holds what a model returns between 0 and [MaxCost],
+// or for waiting [MaxWait].
 type Cost int64
 
 const (
 	// Unit is the cost of a thoroughly poor match, such as a full machine where an
 	// empty one would do. Soft constraints are priced in it.
 	Unit Cost = 10_000
-	// MaxCost is the highest price.
+	// MaxCost is the highest price of a placement.
 	MaxCost = 100 * Unit
+	// MaxWait is the highest price of waiting. It leaves room for the volume of a task
+	// that takes all of a resource which one machine in a million has.
+	MaxWait = 10_000_000 * Unit
 )
 
 // Units converts a multiple of [Unit] to a cost.
 func Units(x float64) Cost {
-	if x >= float64(MaxCost/Unit) {
-		return MaxCost
+	if x >= float64(MaxWait/Unit) {
+		return MaxWait
 	}
 	return Cost(x*float64(Unit) + 0.5)
 }

@@ -18,7 +18,9 @@ func (p prices) load(m *costmodel.Machine, typical *costmodel.Task, k int64) int
 	return inRange(p.model.Load(m, typical, int(k)))
 }
 
-func (p prices) wait(t *costmodel.Task) int64 { return inRange(p.model.Wait(t)) }
+func (p prices) wait(t *costmodel.Task) int64 {
+	return int64(min(max(p.model.Wait(t), 0), costmodel.MaxWait))
+}
 
 func dislike(rules *cluster.Rules, machineType int32) int64 {
 	if rules.Indifferent() {

@@ -18,7 +18,7 @@ const patience = 6
 func (e *Engine) rebuild() {
 	r := &e.repairer
 	size := len(e.tentative.machines)/8 + 1
-	for failures := 0; failures < patience && r.work < r.budget; {
+	for failures := 0; failures < patience && r.work < r.budget && e.anyWaits(); {
 		cleared := 0
 		gained := e.trial(func() {
 			if cleared = e.clearMachines(size); cleared > 0 {

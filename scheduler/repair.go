@@ -31,7 +31,7 @@ type repairer struct {
 // repair raises the worth of what is placed, and leaves nothing waiting that fits.
 // Where sizes are equal there is nothing to gain, since the flow was exact.
 func (e *Engine) repair() {
-	if !e.anyWaits() || !slices.ContainsFunc(e.demands, func(d demand) bool {
+	if !e.anyWaits() && e.tentative.dislike == 0 || !slices.ContainsFunc(e.demands, func(d demand) bool {
 		return !slices.Equal(d.class.Request, e.demands[0].class.Request)
 	}) {
 		return
@@ -41,6 +41,7 @@ func (e *Engine) repair() {
 	r.budget = repairWork + repairWorkPerTask*int64(e.tentative.tasks)
 	e.swapWhileGaining()
 	e.rebuild()
+	e.relocate()
 }
 
 func (e *Engine) swapWhileGaining() {
@@ -58,6 +59,9 @@ func (e *Engine) swapAll() (changed bool) {
 		if e.demands[i].waiting > 0 {
 			r.waiting = append(r.waiting, int32(i))
 		}
+	}
+	if len(r.waiting) == 0 {
+		return false
 	}
 	e.sites.refresh(e.cluster)
 	for _, m := range e.tentative.machines {

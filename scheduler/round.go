@@ -52,13 +52,16 @@ func (e *Engine) Round() Result {
 // place admits tasks until none that waits fits anywhere.
 func (e *Engine) place() {
 	for e.anyFits() {
+		before := e.tentative.tasks
 		// Each pass prices what the ones before it planned.
 		for again := true; again; {
 			e.build()
 			e.solve()
 			again = e.accept()
 		}
-		e.admit()
+		if e.admit(); e.tentative.tasks == before {
+			panic("scheduler: the ledger refuses every task that was found to fit")
+		}
 	}
 }
 

@@ -18,6 +18,8 @@ const (
 	dualRounds = 4
 	// dualWeight is below one so that, of tasks equally good for their size, the larger goes.
 	dualWeight = 0.9
+	// mostStake keeps the flow's costs in range. Repair goes by the full worth.
+	mostStake = float64(costmodel.MaxCost)
 	// runnersUp is how many demands that do not pay their way join a pass all the same.
 	runnersUp = 256
 )
@@ -36,8 +38,8 @@ func (e *Engine) setStakes() {
 	for _, i := range k.active {
 		d := &e.demands[i]
 		charge := dot(duals, d.task.Request)
-		d.stake = d.worth - int64(min(dualWeight*charge, float64(costmodel.MaxCost)))
-		d.shortfall = max(0, int64(charge)+2-d.worth)
+		d.stake = int64(min(max(float64(d.worth)-dualWeight*charge, -mostStake), mostStake))
+		d.shortfall = max(0, int64(min(charge, 1<<62))+2-d.worth)
 	}
 	if duals == nil {
 		return

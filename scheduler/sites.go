@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -65,7 +66,8 @@ func (t *siteTable) refresh(c *cluster.Cluster) {
 	changed, groups := c.Refresh(), c.Groups()
 	var buffer [16]float64
 	if scale := c.Scale(buffer[:0]); len(groups) > len(t.all) || !slices.Equal(scale, t.scale) {
-		t.layOut(scale, len(groups))
+		t.setScale(scale, c.Backlog())
+		t.layOut(len(groups))
 		for i, g := range groups {
 			t.set(int32(i), g)
 		}
@@ -76,13 +78,24 @@ func (t *siteTable) refresh(c *cluster.Cluster) {
 	}
 }
 
-func (t *siteTable) layOut(scale []float64, groups int) {
+func (t *siteTable) setScale(scale []float64, backlog []*cluster.Class) {
 	t.scale, t.width, t.priced = append(t.scale[:0], scale...), len(scale), t.priced[:0]
 	for d, factor := range scale {
 		if factor > 0 {
 			t.priced = append(t.priced, d)
 		}
 	}
+	// In this order, sums and ties come out the same whatever the resources are called.
+	slices.SortStableFunc(t.priced, func(a, b int) int {
+		order := cmp.Compare(scale[a], scale[b])
+		for i := 0; order == 0 && i < len(backlog); i++ {
+			order = cmp.Compare(backlog[i].Request[a], backlog[i].Request[b])
+		}
+		return order
+	})
+}
+
+func (t *siteTable) layOut(groups int) {
 	n, dims := len(t.all), len(t.priced)
 	if groups > n {
 		n = groups + groups/4

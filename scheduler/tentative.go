@@ -14,7 +14,8 @@ type tentative struct {
 	first    []int32            // by machine index: its latest holding plus one, or 0
 	holdings []holding
 	tasks    int
-	worth    int64
+	// The sums over those tasks:
+	worth, dislike int64
 
 	// undo lists the changes since a trial began, or is nil if none is open.
 	undo []change
@@ -39,7 +40,7 @@ func (t *tentative) reset() {
 		t.first[m.Index()] = 0
 	}
 	clear(t.machines)
-	t.machines, t.holdings, t.tasks, t.worth = t.machines[:0], t.holdings[:0], 0, 0
+	t.machines, t.holdings, t.tasks, t.worth, t.dislike = t.machines[:0], t.holdings[:0], 0, 0, 0
 }
 
 // on yields a machine's holdings and their indices. Some may have no tasks left.
@@ -91,19 +92,22 @@ func (e *Engine) count(m *cluster.Machine, index, tasks int32) *holding {
 	d.waiting -= int64(tasks)
 	t.tasks += int(tasks)
 	t.worth += int64(tasks) * d.worth
+	if !d.rules.Indifferent() {
+		t.dislike += int64(tasks) * dislike(d.rules, m.Group().Type)
+	}
 	return h
 }
 
-// trial runs f, and undoes all that it held and gave back unless the worth of what is
-// placed has risen. It reports whether it has.
+// trial runs f, and undoes all that it held and gave back unless what is placed is now
+// worth more, or as much on machines that it likes better. It reports whether it is.
 func (e *Engine) trial(f func()) bool {
 	t := &e.tentative
-	worth := t.worth
+	worth, dislike := t.worth, t.dislike
 	t.undo = []change{}
 	f()
 	undo := t.undo
 	t.undo = nil
-	if t.worth > worth {
+	if t.worth > worth || t.worth == worth && t.dislike < dislike {
 		return true
 	}
 	for _, c := range slices.Backward(undo) {
