@@ -1,6 +1,7 @@
 package firmament
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sluice-scheduler/sluice/cluster"
@@ -16,17 +17,22 @@ import (
 //   - TaskCompleted, TaskFailed and TaskRemoved do not say which pod they mean.
 //
 // So we count how many of the tasks can still be alive, and keep enough room
-// taken for that many, whichever they are.
+// taken for that many, whichever they are. That alone would grow with every
+// replacement, so we also keep at most one task more than can be alive.
 type claim struct {
 	holders []holder // oldest first
 	// known counts the tasks that were not removed. At least ended of those have ended.
 	known, ended int32
+	// submitted counts every task that the claim has had.
+	submitted uint64
 }
 
 // holder is one task of a claim.
 type holder struct {
 	name string
 	id   cluster.TaskID
+	// since is the turn at which the task came, or the oldest one that it stands in for.
+	since uint64
 	// released says that the engine has forgotten the task, and id is void.
 	released bool
 	// doubtful says that a TaskRemoved may have meant this task.
@@ -119,11 +125,35 @@ func (st *state) releaseSurplus(c *claim) {
 		for _, h := range peers {
 			if covers := st.covering(h, peers, alive); len(covers) == alive {
 				for _, cover := range covers {
-					cover.standsIn = true
+					cover.standsIn, cover.since = true, min(cover.since, h.since)
 				}
 				st.release(h)
 			}
 		}
+	}
+	st.trim(c, alive+1)
+}
+
+// trim releases tasks until at most limit are left, which must be two or more. It
+// has to guess, so it takes first those that hold no room, and then from the
+// middle: pods tend to go oldest first, as in a rollout, or newest first, as when
+// a replacement keeps failing.
+func (st *state) trim(c *claim, limit int) {
+	var kept []*holder
+	for i := range c.holders {
+		if h := &c.holders[i]; !h.released {
+			kept = append(kept, h)
+		}
+	}
+	for len(kept) > limit {
+		older := kept[:len(kept)-1]
+		slices.SortStableFunc(older, func(a, b *holder) int { return cmp.Compare(a.since, b.since) })
+		i := slices.IndexFunc(older, func(h *holder) bool { return st.slots.all[h.id].phase == stranded })
+		if i < 0 {
+			i = len(older) / 2
+		}
+		st.release(kept[i])
+		kept = slices.Delete(kept, i, i+1)
 	}
 }
 

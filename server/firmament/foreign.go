@@ -1,6 +1,7 @@
 package firmament
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/sluice-scheduler/sluice/cluster"
@@ -17,6 +18,22 @@ type usage struct {
 	machine              string
 	cpu, memory, storage int64
 }
+
+// departedKept is how many of the machines that left last are sure to be remembered.
+const departedKept = 10_000
+
+// departed has the ids of the machines that left lately, since word of a task can
+// come after its machine has gone. It forgets the older half at a time.
+type departed struct{ newer, older map[string]bool }
+
+func (d *departed) add(id string) {
+	if d.newer == nil || len(d.newer) == departedKept {
+		d.newer, d.older = map[string]bool{}, d.newer
+	}
+	d.newer[id] = true
+}
+
+func (d *departed) has(id string) bool { return d.newer[id] || d.older[id] }
 
 // AddTaskInfo charges a machine for another scheduler's task, or ends the charge.
 func (s *Service) AddTaskInfo(ctx context.Context, info *pb.TaskInfo) (*pb.TaskInfoResponse, error) {
@@ -42,14 +59,10 @@ func (s *Service) AddTaskInfo(ctx context.Context, info *pb.TaskInfo) (*pb.TaskI
 // usageOf converts millicores and bytes. Poseidon, the one client that sends
 // them, describes its nodes in millicores and thousandths of a byte.
 func usageOf(info *pb.TaskInfo) (usage, *fault) {
-	var s scaler
-	use := usage{
-		machine: info.GetResourceId(),
-		cpu:     s.scale("cpu_utilization", info.GetCpuUtilization(), milli),
-		memory:  s.scale("mem_utilization", info.GetMemUtilization(), milli),
-		storage: s.scale("ephemeral_storage_utilization", info.GetEphemeralStorageUtilization(), milli),
-	}
-	return use, s.fault
+	cpu, badCPU := scaled("cpu_utilization", info.GetCpuUtilization(), micro)
+	memory, badMemory := scaled("mem_utilization", info.GetMemUtilization(), milli)
+	storage, badStorage := scaled("ephemeral_storage_utilization", info.GetEphemeralStorageUtilization(), milli)
+	return usage{info.GetResourceId(), cpu, memory, storage}, cmp.Or(badCPU, badMemory, badStorage)
 }
 
 // addForeign refuses a plain repeat. A known name with another machine or size
@@ -57,8 +70,16 @@ func usageOf(info *pb.TaskInfo) (usage, *fault) {
 func (st *state) addForeign(name string, use usage) pb.TaskInfoReplyType {
 	use.machine = st.machineID(use.machine)
 	old, known := st.foreign[name]
-	if st.engine.Machine(use.machine) == nil || known && old.usage == use {
+	if known && old.usage == use {
 		return pb.TaskInfoReplyType_TASKINFO_SUBMIT_FAILED
+	}
+	if st.engine.Machine(use.machine) == nil {
+		if !st.departed.has(use.machine) || st.nodes[use.machine] != nil {
+			return pb.TaskInfoReplyType_TASKINFO_SUBMIT_FAILED
+		}
+		// The engine forgets a machine that leaves empty, so it leaves again with the task.
+		must(st.engine.SetMachine(cluster.MachineSpec{ID: use.machine}))
+		defer func() { must(st.engine.RemoveMachine(use.machine)) }()
 	}
 	id := st.slots.add(slot{phase: running})
 	request := cluster.Resources{CPU: use.cpu, Memory: use.memory, EphemeralStorage: use.storage}

@@ -150,15 +150,16 @@ func (st *state) updateTree(t *tree) (pb.NodeReplyType, *fault) {
 	return pb.NodeReplyType_NODE_UPDATED_OK, nil
 }
 
-// revise keeps the capacity and parts that an update leaves out, since a client
-// of Firmament need send only labels and taints.
+// revise keeps the capacity, max_pods and parts that an update leaves out, since a
+// client of Firmament need send only labels and taints.
 func (d *description) revise(update description) {
 	if update.spec.Capacity == nil {
 		update.spec.Capacity = d.spec.Capacity
 	}
 	if len(update.inner) == 0 {
-		update.spec.Parts, update.inner = d.spec.Parts, d.inner
+		update.spec.Parts, update.inner, update.coreLimit = d.spec.Parts, d.inner, d.coreLimit
 	}
+	update.maxPods = cmp.Or(update.maxPods, d.maxPods)
 	*d = update
 }
 
@@ -171,6 +172,7 @@ func (st *state) removeNode(top *node) {
 		if n.isMachine {
 			must(st.engine.RemoveMachine(n.spec.ID))
 			st.outbox.doubt(n.spec.ID)
+			st.departed.add(n.spec.ID)
 		}
 	}
 }
@@ -199,6 +201,7 @@ func (n *node) subtree() iter.Seq[*node] {
 
 func (st *state) setMachine(n *node) {
 	spec := n.spec
+	spec.MaxTasks = tighter(spec.MaxTasks, tighter(n.maxPods, n.coreLimit))
 	for level := n.parent; level != nil; level = level.parent {
 		spec.Within = append(spec.Within, cluster.Enclosure{ID: level.spec.ID, MaxTasks: level.spec.MaxTasks})
 	}

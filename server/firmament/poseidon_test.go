@@ -108,6 +108,8 @@ type pod struct {
 	cpu     float32
 	machine string
 	ended   bool
+	// guessed says that the server may have had to guess that the pod has gone.
+	guessed bool
 }
 
 // replicaSet behaves as Poseidon does with one owner's pods, and knows the truth
@@ -116,6 +118,41 @@ type replicaSet struct {
 	*client
 	pods  []*pod
 	byUID map[uint64]*pod
+	order order
+	// gone has the pods that ended or were removed under each uid that is in use.
+	gone map[uint64]map[*pod]bool
+}
+
+// order is how pods that share a uid go. Unless it is anyOrder, only two share one at a time.
+type order string
+
+const (
+	anyOrder    order = "any order"
+	oldestFirst order = "oldest first"
+	newestFirst order = "newest first"
+)
+
+func (r *replicaSet) sharing(uid uint64) []*pod {
+	return slices.DeleteFunc(slices.Clone(r.pods), func(p *pod) bool { return p.uid != uid })
+}
+
+// pickToGo returns a pod that is about to end or be removed. In any order, room is
+// promised only until a second pod under a uid goes.
+func (r *replicaSet) pickToGo(t *rapid.T) *pod {
+	p := r.pick(t)
+	peers := r.sharing(p.uid)
+	switch r.order {
+	case oldestFirst:
+		p = peers[0]
+	case newestFirst:
+		p = peers[len(peers)-1]
+	case anyOrder:
+		r.gone[p.uid][p] = true
+		for _, peer := range peers {
+			peer.guessed = peer.guessed || len(r.gone[p.uid]) > 1
+		}
+	}
+	return p
 }
 
 const nodeCPU = 4
@@ -124,6 +161,11 @@ func (r *replicaSet) create(t *rapid.T) {
 	// Names come back, as in a StatefulSet.
 	p := &pod{uid: uint64(len(r.pods) % 3), name: fmt.Sprint("pod-", rapid.IntRange(0, 9).Draw(t, "name"))}
 	if slices.ContainsFunc(r.pods, func(other *pod) bool { return other.name == p.name }) {
+		t.Skip()
+	}
+	if peers := len(r.sharing(p.uid)); peers == 0 {
+		r.gone[p.uid] = map[*pod]bool{}
+	} else if peers == 2 && r.order != anyOrder {
 		t.Skip()
 	}
 	p.cpu = float32(rapid.IntRange(1, 3).Draw(t, "cpu"))
@@ -139,7 +181,7 @@ func (r *replicaSet) pick(t *rapid.T) *pod {
 }
 
 func (r *replicaSet) fail(t *rapid.T) {
-	if p := r.pick(t); !p.ended {
+	if p := r.pickToGo(t); !p.ended {
 		p.ended = true
 		r.ok(r.TaskFailed(t.Context(), p.uid))
 	}
@@ -151,7 +193,7 @@ func (r *replicaSet) relabel(t *rapid.T) {
 }
 
 func (r *replicaSet) remove(t *rapid.T) {
-	p := r.pick(t)
+	p := r.pickToGo(t)
 	r.ok(r.TaskRemoved(t.Context(), p.uid))
 	r.pods = slices.DeleteFunc(r.pods, func(other *pod) bool { return other == p })
 	delete(r.byUID, p.uid)
@@ -167,7 +209,7 @@ func (r *replicaSet) bind(t *rapid.T) {
 	}
 	used := map[string]float32{}
 	for _, p := range r.pods {
-		if p.machine != "" && !p.ended {
+		if p.machine != "" && !p.ended && !p.guessed {
 			if used[p.machine] += p.cpu; used[p.machine] > nodeCPU {
 				t.Fatalf("%s is over-committed", p.machine)
 			}
@@ -175,9 +217,10 @@ func (r *replicaSet) bind(t *rapid.T) {
 	}
 }
 
-func TestCollidingIDsNeverOverCommitOrLeak(t *testing.T) {
+func TestCollidingIDsKeepTheRoomThatIsPromisedAndLeakNone(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		r := &replicaSet{client: start(t, server.Config{}), byUID: map[uint64]*pod{}}
+		r := &replicaSet{client: start(t, server.Config{}), byUID: map[uint64]*pod{}, gone: map[uint64]map[*pod]bool{}}
+		r.order = rapid.SampledFrom([]order{anyOrder, oldestFirst, newestFirst}).Draw(t, "order")
 		r.ok(errors.Join(r.NodeAdded(t.Context(), machine("m", nodeCPU)), r.NodeAdded(t.Context(), machine("n", nodeCPU))))
 		for range 3 {
 			t.Repeat(map[string]func(*rapid.T){

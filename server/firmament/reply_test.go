@@ -4,13 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/sirupsen/logrus"
 	"github.com/sirupsen/logrus/hooks/test"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -226,7 +229,6 @@ func TestTheLogSaysWhyTasksWait(t *testing.T) {
 		c.ok(c.TaskSubmitted(t.Context(), task(uint64(i), fmt.Sprint("big-", i), float32(2+i))))
 	}
 	c.schedule()
-	c.schedule()
 	lines := entries.AllEntries()
 	if len(lines) != 11 || lines[0].Data["blocked_classes"] != 30 {
 		t.Fatalf("want one line for the round and ten reasons, got %d, starting %v", len(lines), lines[0].Data)
@@ -234,6 +236,31 @@ func TestTheLogSaysWhyTasksWait(t *testing.T) {
 	reason := scheduler.Reason{Cause: scheduler.TooLarge, Subject: firmament.CPU}
 	if got := lines[1].Data; got["reason"] != reason.String() || got["oldest"] != fmt.Sprint("big-", got["oldest_uid"]) {
 		t.Errorf("got %v", got)
+	}
+
+	// The rest follow, each once and with the reason that holds by then, unless it has gone.
+	owed := map[uint64]bool{}
+	for uid := range uint64(30) {
+		owed[uid] = !slices.ContainsFunc(lines, func(e *logrus.Entry) bool { return e.Data["oldest_uid"] == uid })
+	}
+	maps.DeleteFunc(owed, func(_ uint64, isOwed bool) bool { return !isOwed })
+	gone := slices.Min(slices.Collect(maps.Keys(owed)))
+	delete(owed, gone)
+	c.ok(errors.Join(c.TaskRemoved(t.Context(), gone), c.NodeRemoved(t.Context(), "m")))
+	entries.Reset()
+	for range 3 {
+		c.schedule()
+	}
+	reason = scheduler.Reason{Cause: scheduler.NoMachines}
+	for _, line := range entries.AllEntries() {
+		uid, _ := line.Data["oldest_uid"].(uint64)
+		if !owed[uid] || line.Data["reason"] != reason.String() {
+			t.Errorf("got %v", line.Data)
+		}
+		delete(owed, uid)
+	}
+	if len(owed) > 0 {
+		t.Errorf("no reason was given for %v", owed)
 	}
 }
 
@@ -255,6 +282,12 @@ func TestStatsReachTheEngineInItsUnits(t *testing.T) {
 		MemUtilization: 0.25, DiskBw: 1, NetRxBw: 2, NetTxBw: 3,
 	}))
 	check(service.AddTaskStats(ctx, &pb.TaskStats{TaskId: 9, CpuUsage: 5, MemUsage: 3, MemWorkingSet: 2, NetRxRate: 7, NetTxRate: 8}))
+	// These are dropped whole.
+	check(service.AddNodeStats(ctx, &pb.ResourceStats{ResourceId: "m", MemUtilization: math.NaN()}))
+	check(service.AddNodeStats(ctx, &pb.ResourceStats{ResourceId: "m", MemUtilization: 1, DiskBw: -1}))
+	check(service.AddTaskStats(ctx, &pb.TaskStats{TaskId: 9, CpuUsage: 1, NetRxRate: -1}))
+	check(service.AddTaskStats(ctx, &pb.TaskStats{TaskId: 9, NetTxRate: math.Inf(1)}))
+	check(service.AddTaskStats(ctx, &pb.TaskStats{TaskId: 9, CpuUsage: math.MaxInt64}))
 
 	var machineSamples []cluster.MachineSample
 	var taskSamples []cluster.TaskSample
@@ -265,7 +298,7 @@ func TestStatsReachTheEngineInItsUnits(t *testing.T) {
 		}
 	}))
 	wantMachine := []cluster.MachineSample{{CPU: 0.75, Memory: 0.25, DiskBandwidth: 1, ReceiveBandwidth: 2, TransmitBandwidth: 3}}
-	wantTask := []cluster.TaskSample{{CPU: 5000, Memory: 2_048_000, ReceiveBandwidth: 7, TransmitBandwidth: 8}}
+	wantTask := []cluster.TaskSample{{CPU: 5_000_000, Memory: 2_048_000, ReceiveBandwidth: 7, TransmitBandwidth: 8}}
 	if diff := cmp.Diff(wantMachine, machineSamples) + cmp.Diff(wantTask, taskSamples); diff != "" {
 		t.Error(diff)
 	}

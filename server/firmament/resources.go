@@ -12,7 +12,7 @@ import (
 	pb "github.com/sluice-scheduler/sluice/proto/firmament"
 )
 
-// The engine's names for the fields of a ResourceVector. CPU is in thousandths
+// The engine's names for the fields of a ResourceVector. CPU is in millionths
 // of the client's unit, and the others are as the client sent them.
 const (
 	CPU               = "cpu"
@@ -33,6 +33,8 @@ func OptionalResources() []string {
 
 const (
 	milli          = 1000
+	micro          = 1_000_000
+	microDigits    = 6
 	extendedPrefix = "extended/"
 )
 
@@ -50,19 +52,10 @@ var vectorFields = []struct {
 	{"net_rx_bw", ReceiveBandwidth, (*pb.ResourceVector).GetNetRxBw},
 }
 
-// rounding says which way a fraction goes: up in a request and down in a
-// capacity, so that rounding never over-commits.
-type rounding int64
-
-const (
-	roundDown rounding = 0
-	roundUp   rounding = 1
-)
-
 // resourcesOf translates a vector, leaving out what is zero.
-func resourcesOf(v *pb.ResourceVector, round rounding) (cluster.Resources, *fault) {
+func resourcesOf(v *pb.ResourceVector) (cluster.Resources, *fault) {
 	resources := cluster.Resources{}
-	cpu, f := thousandths("cpu_cores", v.GetCpuCores(), round)
+	cpu, f := millionths("cpu_cores", v.GetCpuCores())
 	if f != nil {
 		return nil, f
 	}
@@ -103,9 +96,12 @@ func extendedName(name string) string {
 	return name
 }
 
-// thousandths scales the shortest decimal that gives x, which is what the client
+// millionths scales the shortest decimal that gives x, which is what the client
 // wrote. As a float32, 0.1 is a little more than a tenth, and ten would not fit in 1.
-func thousandths(field string, x float32, round rounding) (int64, *fault) {
+//
+// Further digits are dropped from requests and capacities alike: if they rounded
+// apart, a third would not fit in a third. Only zero gives zero.
+func millionths(field string, x float32) (int64, *fault) {
 	const exactIntegers = 1 << 24
 	switch {
 	case math.IsNaN(float64(x)):
@@ -113,17 +109,14 @@ func thousandths(field string, x float32, round rounding) (int64, *fault) {
 	case x < 0:
 		return 0, &fault{field, "is negative"}
 	case x < exactIntegers && x == float32(int32(x)):
-		return int64(x) * milli, nil
+		return int64(x) * micro, nil
 	}
 	whole, fraction, _ := strings.Cut(strconv.FormatFloat(float64(x), 'f', -1, 32), ".")
-	n, err := strconv.ParseInt(whole+(fraction + "000")[:3], 10, 64)
+	n, err := strconv.ParseInt(whole+(fraction + "000000")[:microDigits], 10, 64)
 	if err != nil {
 		return 0, &fault{field, "is too large"}
 	}
-	if len(fraction) > 3 {
-		n += int64(round)
-	}
-	return n, nil
+	return max(n, 1), nil
 }
 
 func signed(field string, amount uint64) (int64, *fault) {
@@ -133,30 +126,13 @@ func signed(field string, amount uint64) (int64, *fault) {
 	return int64(amount), nil
 }
 
-// scaler converts several amounts and keeps the first fault.
-type scaler struct{ fault *fault }
-
-func (s *scaler) fail(field, problem string) {
-	if s.fault == nil {
-		s.fault = &fault{field, problem}
+// scaled converts an amount to a smaller unit.
+func scaled(field string, amount, factor int64) (int64, *fault) {
+	switch {
+	case amount < 0:
+		return 0, &fault{field, "is negative"}
+	case amount > math.MaxInt64/factor:
+		return 0, &fault{field, "is too large"}
 	}
-}
-
-func (s *scaler) scale(field string, amount, factor int64) int64 {
-	if amount < 0 {
-		s.fail(field, "is negative")
-	} else if amount > math.MaxInt64/factor {
-		s.fail(field, "is too large")
-	}
-	return amount * factor
-}
-
-// atMost caps a measurement at limit.
-func (s *scaler) atMost(field string, x, limit float64) float64 {
-	if math.IsNaN(x) || math.IsInf(x, 0) {
-		s.fail(field, "is not a finite number")
-	} else if x < 0 {
-		s.fail(field, "is negative")
-	}
-	return min(x, limit)
+	return amount * factor, nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/sirupsen/logrus"
 	"google.golang.org/protobuf/encoding/protowire"
 
 	pb "github.com/sluice-scheduler/sluice/proto/firmament"
@@ -16,8 +15,6 @@ const (
 	// replyBudget is for deltas and waiting tasks. The rest of a reply is the
 	// round's counts and the header of one list.
 	replyBudget = pb.MaxReplyBytes - 64
-	// reasonsLogged bounds the lines that a round writes about waiting tasks.
-	reasonsLogged = 10
 )
 
 // outbox is the placements that no reply has carried yet, oldest first.
@@ -32,19 +29,6 @@ func (o *outbox) doubt(machine string) {
 	if len(o.deltas) > 0 {
 		o.changed[machine] = true
 	}
-}
-
-// report is what the log is told of a round.
-type report struct {
-	scheduler.Stats
-	blockedClasses int
-	blocked        []blockedClass
-}
-
-type blockedClass struct {
-	scheduler.Blocked
-	uid  uint64
-	name string
 }
 
 // Schedule runs a round and replies with as many deltas as fit.
@@ -85,15 +69,7 @@ func (st *state) runRound() report {
 		st.slots.all[d.Task].phase = held
 	}
 	st.outbox.deltas = append(st.outbox.deltas, result.Deltas...)
-
-	round := report{Stats: result.Stats, blockedClasses: len(result.Blocked)}
-	for _, class := range result.Blocked[:min(len(result.Blocked), reasonsLogged)] {
-		uid := st.slots.all[class.Oldest].uid
-		holders := st.claims[uid].holders
-		oldest := slices.IndexFunc(holders, func(h holder) bool { return h.id == class.Oldest && !h.released })
-		round.blocked = append(round.blocked, blockedClass{class, uid, holders[oldest].name})
-	}
-	return round
+	return report{Stats: result.Stats, blockedClasses: len(result.Blocked), reasons: st.explain(result.Blocked)}
 }
 
 // deliver moves deltas from the outbox to the reply, and returns the bytes left.
@@ -147,16 +123,4 @@ func resourceOf(d scheduler.Delta) string { return cmp.Or(d.Part, d.Machine) }
 func deltaSize(uid uint64, resource string) int {
 	const tag, changeType = 1, 1
 	return tag + protowire.SizeBytes(tag+protowire.SizeVarint(uid)+tag+protowire.SizeBytes(len(resource))+tag+changeType)
-}
-
-func (r *report) write(log logrus.FieldLogger) {
-	if r.Placed == 0 && r.blockedClasses == 0 {
-		return
-	}
-	log.WithFields(logrus.Fields{"placed": r.Placed, "blocked_classes": r.blockedClasses}).Info("round")
-	for _, class := range r.blocked {
-		log.WithFields(logrus.Fields{
-			"tasks": class.Tasks, "oldest": class.name, "oldest_uid": class.uid, "reason": class.Reason.String(),
-		}).Info("tasks wait")
-	}
 }

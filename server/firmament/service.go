@@ -6,9 +6,11 @@
 //
 //   - A request is checked in full before any of it is applied. One that cannot
 //     be recorded gets InvalidArgument with the field's name; one that can be
-//     recorded but never met is accepted, and waits.
+//     recorded but never met is accepted, and waits. Stats are only advice, so an
+//     unsound sample is dropped without an error.
 //   - A reply is below 4 MiB, and names no task or node that has gone.
-//   - Room is freed only when its task is certain to have ended.
+//   - Room is freed only when its task is certain to have ended, unless a uid that
+//     tasks share would otherwise hold room without bound.
 package firmament
 
 import (
@@ -48,12 +50,14 @@ type state struct {
 	engine        *scheduler.Engine
 	maxTasksPerPU int64
 
-	nodes   map[string]*node
-	slots   slots
-	claims  map[uint64]*claim
-	foreign map[string]foreignTask
-	outbox  outbox
-	latest  flight
+	nodes       map[string]*node
+	departed    departed
+	slots       slots
+	claims      map[uint64]*claim
+	foreign     map[string]foreignTask
+	outbox      outbox
+	latest      flight
+	unexplained unexplained
 }
 
 // New returns a service that feeds p, which must have no other front end and
@@ -64,6 +68,7 @@ func New(p *pool.Pool, options Options) *Service {
 		nodes:         map[string]*node{},
 		claims:        map[uint64]*claim{},
 		foreign:       map[string]foreignTask{},
+		unexplained:   unexplained{queued: map[*cluster.Class]bool{}},
 		outbox:        outbox{changed: map[string]bool{}},
 	}}
 }
@@ -96,28 +101,4 @@ func must(err error) {
 	if err != nil {
 		panic(fmt.Errorf("firmament: the front end and the engine disagree: %w", err))
 	}
-}
-
-// fault is a flaw in a request. Its path gains a level from each translator that
-// it passes on the way out, so a sound request builds no path at all.
-type fault struct{ field, problem string }
-
-func (f *fault) in(field string) *fault { return &fault{field + "." + f.field, f.problem} }
-
-func (f *fault) at(list string, i int) *fault { return f.in(fmt.Sprintf("%s[%d]", list, i)) }
-
-func (f *fault) status() error { return status.Error(codes.InvalidArgument, f.field+": "+f.problem) }
-
-// unknown is the fault of a field whose value is none of those allowed.
-func unknown(field, value, allowed string) *fault {
-	return &fault{field, fmt.Sprintf("is %.64q, which is not %s", value, allowed)}
-}
-
-// refusal turns the engine's verdict on a translated spec into a fault, so that
-// the engine has the last word on what it can record.
-func refusal(err error) *fault {
-	if invalid, ok := errors.AsType[*cluster.InvalidError](err); ok {
-		return &fault{invalid.Field, invalid.Problem}
-	}
-	return nil
 }

@@ -3,7 +3,7 @@ package firmament
 import (
 	"cmp"
 	"context"
-	"errors"
+	"math"
 
 	"github.com/sluice-scheduler/sluice/cluster"
 	pb "github.com/sluice-scheduler/sluice/proto/firmament"
@@ -18,65 +18,67 @@ const (
 )
 
 // AddTaskStats gives the cost model a sample of what a task uses. The API has no
-// code for its success, so that is the zero code.
+// code for its success, so that is the zero code. An unsound sample is dropped
+// and gets the same reply, since an error would end Poseidon.
 func (s *Service) AddTaskStats(ctx context.Context, stats *pb.TaskStats) (*pb.TaskStatsResponse, error) {
-	sample, f := taskSampleOf(stats)
-	if f != nil {
-		return nil, f.status()
-	}
+	sample, sound := taskSampleOf(stats)
 	code, err := s.applyClaim(ctx, stats.GetTaskId(), 0, func(st *state, c *claim) {
-		if h := c.newest(); h != nil {
+		if h := c.newest(); h != nil && sound {
 			must(st.engine.ObserveTask(h.id, sample))
 		}
 	})
 	return &pb.TaskStatsResponse{Type: code}, err
 }
 
-// AddNodeStats gives the cost model a sample of a machine's load. As with
-// AddTaskStats, success is the zero code.
+// AddNodeStats gives the cost model a sample of a machine's load. It replies as
+// AddTaskStats does.
 func (s *Service) AddNodeStats(ctx context.Context, stats *pb.ResourceStats) (*pb.ResourceStatsResponse, error) {
-	sample, f := machineSampleOf(stats)
-	if f != nil {
-		return nil, f.status()
-	}
+	sample, sound := machineSampleOf(stats)
 	reply := &pb.ResourceStatsResponse{}
 	return reply, s.step(ctx, func(st *state) {
-		err := st.engine.ObserveMachine(st.machineID(stats.GetResourceId()), sample)
-		if errors.Is(err, cluster.ErrUnknownMachine) {
+		if id := st.machineID(stats.GetResourceId()); st.engine.Machine(id) == nil {
 			reply.Type = pb.NodeReplyType_NODE_NOT_FOUND
-			return
+		} else if sound {
+			must(st.engine.ObserveMachine(id, sample))
 		}
-		must(err)
 	})
 }
 
-func taskSampleOf(stats *pb.TaskStats) (cluster.TaskSample, *fault) {
-	var s scaler
-	sample := cluster.TaskSample{
-		CPU: s.scale("cpu_usage", stats.GetCpuUsage(), milli),
+func taskSampleOf(stats *pb.TaskStats) (sample cluster.TaskSample, sound bool) {
+	var g gauge
+	sample = cluster.TaskSample{
+		CPU: g.scale(stats.GetCpuUsage(), micro),
 		// The working set leaves out caches that the kernel could take back.
-		Memory: cmp.Or(
-			s.scale("mem_working_set", stats.GetMemWorkingSet(), milliBytesPerKiB),
-			s.scale("mem_usage", stats.GetMemUsage(), milliBytesPerKiB)),
-		ReceiveBandwidth:  int64(s.atMost("net_rx_rate", stats.GetNetRxRate(), maxRate)),
-		TransmitBandwidth: int64(s.atMost("net_tx_rate", stats.GetNetTxRate(), maxRate)),
+		Memory:            cmp.Or(g.scale(stats.GetMemWorkingSet(), milliBytesPerKiB), g.scale(stats.GetMemUsage(), milliBytesPerKiB)),
+		ReceiveBandwidth:  int64(g.atMost(stats.GetNetRxRate(), maxRate)),
+		TransmitBandwidth: int64(g.atMost(stats.GetNetTxRate(), maxRate)),
 	}
-	return sample, s.fault
+	return sample, !g.unsound
 }
 
-func machineSampleOf(stats *pb.ResourceStats) (cluster.MachineSample, *fault) {
-	var s scaler
-	var sample cluster.MachineSample
-	for i, cpu := range stats.GetCpusStats() {
-		sample.CPU += s.atMost("cpu_utilization", cpu.GetCpuUtilization(), 1)
-		if s.fault != nil {
-			return sample, s.fault.at("cpus_stats", i)
-		}
+func machineSampleOf(stats *pb.ResourceStats) (sample cluster.MachineSample, sound bool) {
+	var g gauge
+	for _, cpu := range stats.GetCpusStats() {
+		sample.CPU += g.atMost(cpu.GetCpuUtilization(), 1)
 	}
 	sample.CPU /= float64(max(len(stats.GetCpusStats()), 1))
-	sample.Memory = s.atMost("mem_utilization", stats.GetMemUtilization(), 1)
-	sample.DiskBandwidth = s.scale("disk_bw", stats.GetDiskBw(), 1)
-	sample.ReceiveBandwidth = s.scale("net_rx_bw", stats.GetNetRxBw(), 1)
-	sample.TransmitBandwidth = s.scale("net_tx_bw", stats.GetNetTxBw(), 1)
-	return sample, s.fault
+	sample.Memory = g.atMost(stats.GetMemUtilization(), 1)
+	sample.DiskBandwidth = g.scale(stats.GetDiskBw(), 1)
+	sample.ReceiveBandwidth = g.scale(stats.GetNetRxBw(), 1)
+	sample.TransmitBandwidth = g.scale(stats.GetNetTxBw(), 1)
+	return sample, !g.unsound
+}
+
+// gauge converts the measurements of one sample, and notes if any cannot be true.
+type gauge struct{ unsound bool }
+
+func (g *gauge) scale(amount, factor int64) int64 {
+	amount, f := scaled("", amount, factor)
+	g.unsound = g.unsound || f != nil
+	return amount
+}
+
+func (g *gauge) atMost(x, limit float64) float64 {
+	g.unsound = g.unsound || x < 0 || math.IsNaN(x) || math.IsInf(x, 0)
+	return min(x, limit)
 }

@@ -93,7 +93,8 @@ func (st *state) submit(task *pb.TaskDescriptor, spec *cluster.TaskSpec) pb.Task
 	st.makeWay(c, task.GetName())
 	id := st.slots.add(slot{uid: task.GetUid(), phase: waiting, isPod: task.GetNamespace() != ""})
 	must(st.engine.Submit(id, *spec))
-	c.holders = append(c.holders, holder{name: task.GetName(), id: id})
+	c.holders = append(c.holders, holder{name: task.GetName(), id: id, since: c.submitted})
+	c.submitted++
 	c.known++
 	st.claims[task.GetUid()] = c
 	return pb.TaskReplyType_TASK_SUBMITTED_OK

@@ -52,7 +52,7 @@ func taskSpecOf(description *pb.TaskDescription) (cluster.TaskSpec, *fault) {
 }
 
 func readNeeds(spec *cluster.TaskSpec, task *pb.TaskDescriptor) (f *fault) {
-	if spec.Request, f = resourcesOf(task.GetResourceRequest(), roundUp); f != nil {
+	if spec.Request, f = resourcesOf(task.GetResourceRequest()); f != nil {
 		return f.in("resource_request")
 	}
 	if spec.Selector, f = each("label_selectors", task.GetLabelSelectors(), selectorOf); f != nil {
@@ -72,7 +72,7 @@ func readNeeds(spec *cluster.TaskSpec, task *pb.TaskDescriptor) (f *fault) {
 	if spec.Preferences, f = each("preferredDuringSchedulingIgnoredDuringExecution", preferred, preferenceOf); f != nil {
 		return f.in("affinity.node_affinity")
 	}
-	return refusal(spec.Validate())
+	return nil
 }
 
 // unsupported names a hard requirement that the engine cannot enforce. A term

@@ -2,7 +2,6 @@ package firmament
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/sluice-scheduler/sluice/cluster"
@@ -28,9 +27,12 @@ type entry struct {
 // description is what a request says of a machine, or of a level above machines.
 type description struct {
 	isMachine bool
-	// spec lacks Within and any default limit. Of a level it has ID and MaxTasks
-	// only. Capacity is nil if the request stated none.
+	// spec lacks Within, and its MaxTasks is task_capacity alone. Of a level it has
+	// ID and MaxTasks only. Capacity is nil if the request stated none.
 	spec cluster.MachineSpec
+	// maxPods is max_pods, and coreLimit what the parts of a machine without PUs
+	// hold. Zero means no limit. They stay apart since an update may state just one.
+	maxPods, coreLimit int64
 	// inner has the ids inside a machine, even those that can hold no task.
 	inner []string
 }
@@ -100,14 +102,10 @@ func hasMachine(n *pb.ResourceTopologyNodeDescriptor) bool {
 
 // readMachine takes labels and taints from the machine alone: Poseidon copies
 // them to its PU and lets the copies go stale.
-func (t *tree) readMachine(d *description, n *pb.ResourceTopologyNodeDescriptor) *fault {
+func (t *tree) readMachine(d *description, n *pb.ResourceTopologyNodeDescriptor) (f *fault) {
 	desc, spec := n.GetResourceDesc(), &d.spec
-	pods, f := signed("resource_desc.max_pods", desc.GetMaxPods())
-	if f != nil {
+	if d.maxPods, f = signed("resource_desc.max_pods", desc.GetMaxPods()); f != nil {
 		return f
-	}
-	if spec.MaxTasks == 0 || pods > 0 && pods < spec.MaxTasks {
-		spec.MaxTasks = pods
 	}
 	spec.Labels = labelsOf(desc.GetLabels())
 	for _, avoid := range desc.GetAvoids() {
@@ -119,10 +117,11 @@ func (t *tree) readMachine(d *description, n *pb.ResourceTopologyNodeDescriptor)
 	if spec.Parts, f = t.readParts(d, n); f != nil {
 		return f
 	}
-	if spec.Capacity, f = capacityOf(n); f != nil {
-		return f
+	if len(spec.Parts) == 0 {
+		d.coreLimit, _ = coresHold(n)
 	}
-	return refusal(spec.Validate())
+	spec.Capacity, f = capacityOf(n)
+	return f
 }
 
 // readParts returns the branches below n that end in a PU.
@@ -143,37 +142,6 @@ func (t *tree) readParts(machine *description, n *pb.ResourceTopologyNodeDescrip
 		return part, f
 	})
 	return slices.DeleteFunc(parts, func(p cluster.Part) bool { return p.ID == "" }), f
-}
-
-// capacityOf returns what n states or, if it states nothing, the sum over its
-// children. It never adds a node to its own parts: Poseidon's PU repeats its machine.
-func capacityOf(n *pb.ResourceTopologyNodeDescriptor) (cluster.Resources, *fault) {
-	field, vector := "resource_desc.available_resources", n.GetResourceDesc().GetAvailableResources()
-	if vector == nil {
-		field, vector = "resource_desc.resource_capacity", n.GetResourceDesc().GetResourceCapacity()
-	}
-	if vector != nil {
-		capacity, f := resourcesOf(vector, roundDown)
-		if f != nil {
-			return nil, f.in(field)
-		}
-		return capacity, nil
-	}
-	shares, f := each("children", n.GetChildren(), capacityOf)
-	var sum cluster.Resources
-	for _, share := range shares {
-		if sum == nil {
-			sum = share
-			continue
-		}
-		for name, amount := range share {
-			if sum[name] > math.MaxInt64-amount {
-				return nil, &fault{"children", "have capacities whose sum is too large"}
-			}
-			sum[name] += amount
-		}
-	}
-	return sum, f
 }
 
 func taintOf(t *pb.Taint) (cluster.Taint, *fault) {

@@ -2,6 +2,7 @@ package firmament_test
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 
 	"google.golang.org/grpc/codes"
@@ -54,4 +55,41 @@ func TestNoTreeLeadsToADeltaForAnAbsentNode(t *testing.T) {
 			},
 		})
 	})
+}
+
+func TestAnExactFitFits(t *testing.T) {
+	for _, tc := range []struct {
+		has, asks float32
+		fit       int
+	}{
+		{0.0625, 0.0625, 1}, {1, 0.0625, 16}, {1, 1.0 / 128, 128},
+		{1.0 / 3, 1.0 / 3, 1}, {1, 1.0 / 3, 3}, {2, 2.0 / 3, 3},
+		{1e-20, 1e-20, 1}, {9e12, 9e12, 1},
+	} {
+		c := start(t, server.Config{})
+		c.ok(c.NodeAdded(t.Context(), machine("m", tc.has)))
+		for uid := range uint64(tc.fit + 1) {
+			c.ok(c.TaskSubmitted(t.Context(), task(uid, "", tc.asks)))
+		}
+		if got := len(c.schedule().GetDeltas()); got != tc.fit {
+			t.Errorf("%v took %d tasks of %v, want %d", tc.has, got, tc.asks, tc.fit)
+		}
+	}
+}
+
+func TestOnlyTheLatestMachinesToLeaveAreRemembered(t *testing.T) {
+	const kept = 10_000
+	c, ctx := start(t, server.Config{}), t.Context()
+	for _, batch := range []string{"a", "b", "c"} {
+		rack := &pb.ResourceTopologyNodeDescriptor{ResourceDesc: &pb.ResourceDescriptor{Uuid: "rack"}}
+		for i := range kept {
+			rack.Children = append(rack.Children, machine(fmt.Sprint(batch, i), 1))
+		}
+		c.ok(errors.Join(c.NodeAdded(ctx, rack), c.NodeRemoved(ctx, "rack")))
+	}
+	c.ok(c.AddTaskInfo(ctx, &pb.TaskInfo{TaskName: "p", ResourceId: "c0"}))
+	err := c.AddTaskInfo(ctx, &pb.TaskInfo{TaskName: "q", ResourceId: "a0"})
+	if _, refused := errors.AsType[pb.RefusedError[pb.TaskInfoReplyType]](err); !refused {
+		t.Errorf("got %v", err)
+	}
 }
