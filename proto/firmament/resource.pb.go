@@ -231,7 +231,7 @@ type ResourceDescriptor struct {
 	MaxAvailableResourcesBelow  *ResourceVector `protobuf:"bytes,15,opt,name=max_available_resources_below,json=maxAvailableResourcesBelow,proto3" json:"max_available_resources_below,omitempty"`
 	MinUnreservedResourcesBelow *ResourceVector `protobuf:"bytes,16,opt,name=min_unreserved_resources_below,json=minUnreservedResourcesBelow,proto3" json:"min_unreserved_resources_below,omitempty"`
 	MaxUnreservedResourcesBelow *ResourceVector `protobuf:"bytes,17,opt,name=max_unreserved_resources_below,json=maxUnreservedResourcesBelow,proto3" json:"max_unreserved_resources_below,omitempty"`
-	// Stands in for available_resources where that is absent.
+	// Less reserved_resources, stands in for each amount that is zero in available_resources.
 	ResourceCapacity       *ResourceVector         `protobuf:"bytes,18,opt,name=resource_capacity,json=resourceCapacity,proto3" json:"resource_capacity,omitempty"`
 	WhareMapStats          *WhareMapStats          `protobuf:"bytes,19,opt,name=whare_map_stats,json=whareMapStats,proto3" json:"whare_map_stats,omitempty"`
 	CocoInterferenceScores *CoCoInterferenceScores `protobuf:"bytes,20,opt,name=coco_interference_scores,json=cocoInterferenceScores,proto3" json:"coco_interference_scores,omitempty"`

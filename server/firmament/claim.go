@@ -131,7 +131,7 @@ func (st *state) releaseSurplus(c *claim) {
 			}
 		}
 	}
-	st.trim(c, alive+1)
+	st.trim(c, 2*alive)
 }
 
 // trim releases tasks until at most limit are left, which must be two or more. It
