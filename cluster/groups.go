@@ -61,17 +61,6 @@ func (c *Cluster) Groups() []*Group { return c.groups.items }
 // far. It returns the indices whose group has come, gone or changed in size since
 // the last call; the slice is valid until the next event or admission.
 func (c *Cluster) Refresh() []int32 {
-	c.regroup()
-	x := &c.groups
-	changed := x.changed
-	for _, index := range changed {
-		x.noted[index] = false
-	}
-	x.changed = changed[:0]
-	return changed
-}
-
-func (c *Cluster) regroup() {
 	for _, m := range c.stale {
 		m.stale = false
 		if !m.present {
@@ -90,6 +79,14 @@ func (c *Cluster) regroup() {
 	}
 	clear(c.stale)
 	c.stale = c.stale[:0]
+
+	x := &c.groups
+	changed := x.changed
+	for _, index := range changed {
+		x.noted[index] = false
+	}
+	x.changed = changed[:0]
+	return changed
 }
 
 // TakeOpened appends the indices of the groups that may take a task which they

@@ -1,6 +1,9 @@
 package cluster
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // The ledger alone decides whether a task may go to a machine. A round admits
 // tasks by class, may take admissions back, and at its end turns each one that
@@ -93,9 +96,15 @@ func (m *Machine) credit(request Vector) {
 	}
 }
 
+// setCapacity keeps the capacity and the free room side by side, as they are read together.
+func (m *Machine) setCapacity(capacity Vector) {
+	n, both := len(capacity), slices.Concat(capacity, capacity)
+	m.capacity, m.free = both[:n:n], both[n:]
+}
+
 // recount works out the free room afresh from the capacity and the running tasks.
 func (m *Machine) recount() {
-	m.free = append(m.free[:0], m.capacity...)
+	copy(m.free, m.capacity)
 	for d, amount := range m.capacity {
 		if amount == unbound {
 			m.free[d] = math.MaxInt64

@@ -72,7 +72,7 @@ func (c *Cluster) SetMachine(spec MachineSpec) error {
 	c.setAvoids(m, spec.Avoids)
 	m.labels, m.taints = maps.Clone(spec.Labels), slices.Clone(spec.Taints)
 	m.setParts(spec.Parts)
-	m.capacity = c.space.capacity(spec.Capacity)
+	m.setCapacity(c.space.capacity(spec.Capacity))
 	m.capacity[Slots] = min(taskLimit(spec.MaxTasks), m.parts.capacity())
 	m.recount()
 	c.enclose(m, spec.Within)

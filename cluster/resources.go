@@ -111,9 +111,11 @@ func (c *Cluster) learnResources(capacity Resources) {
 	}
 	for _, m := range c.byIndex.items {
 		if m != nil {
+			capacity := m.capacity
 			for _, name := range s.names[known:] {
-				m.capacity = append(m.capacity, s.unstated(name))
+				capacity = append(capacity, s.unstated(name))
 			}
+			m.setCapacity(capacity)
 			m.recount()
 			c.markStale(m)
 		}

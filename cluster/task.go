@@ -102,7 +102,6 @@ func (c *Cluster) Finish(id TaskID) error {
 	}
 	c.leaveClass(t.class)
 	delete(c.tasks, id)
-	c.regroup() // while the machine is in the cache, and no round is waiting for it
 	return nil
 }
 

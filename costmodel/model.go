@@ -11,8 +11,7 @@
 //
 // When they differ it is a close estimate, in which the cost of waiting comes first.
 //
-// Prices must depend only on their arguments and on what the model has been told,
-// or rounds stop being deterministic.
+// Prices must depend only on their arguments: the scheduler keeps some for later rounds.
 package costmodel
 
 import "github.com/sluice-scheduler/sluice/cluster"

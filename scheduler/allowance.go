@@ -41,7 +41,7 @@ func (e *Engine) setAllowances() {
 			}
 		}
 	}
-	hurry := p.passes > 0 && len(e.market.offers) > fewSites
+	hurry := p.passes > 0 && len(e.market.order) > fewSites
 	for i := range stalls {
 		if a := &p.allowances[i]; a.units > 0 {
 			o := &e.market.offers[stalls[i].offer]

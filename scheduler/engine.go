@@ -34,6 +34,7 @@ type Engine struct {
 	sites   siteTable
 
 	// The rest lasts for one round, and is kept only for its memory.
+	exact     bool // all its tasks are of one size, so that the flow is exact
 	opened    []int32
 	demands   []demand // largest first
 	market    market
@@ -90,7 +91,13 @@ func (e *Engine) Occupy(id cluster.TaskID, spec cluster.TaskSpec, machine string
 func (e *Engine) Requeue(id cluster.TaskID) error { return e.cluster.Requeue(id) }
 
 // Finish forgets a task, waiting or running, and frees its room.
-func (e *Engine) Finish(id cluster.TaskID) error { return e.cluster.Finish(id) }
+func (e *Engine) Finish(id cluster.TaskID) error {
+	if err := e.cluster.Finish(id); err != nil {
+		return err
+	}
+	e.sites.follow(e.cluster) // while its machine is in the cache, and no round waits for that
+	return nil
+}
 
 // ObserveMachine keeps a sample of a machine's load for the cost model.
 func (e *Engine) ObserveMachine(id string, s cluster.MachineSample) error {

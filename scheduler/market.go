@@ -15,14 +15,18 @@ import (
 type market struct {
 	active []int32 // the demands with supply
 	supply int64
-	// equalSizes says that the flow is exact, and so worth pricing to the end.
+	// equalSizes says that slots are exact in this pass.
 	equalSizes bool
 	// undercut bounds how far a demand's cost on a site can fall below the typical task's.
 	undercut int64
 
 	profiles []*profile
+	quoted   []*profile // those that the sites' quotes were made for
+	order    []ranked   // the sites that some demand might use, by their quotes
+	// An offer is made when a sweep first comes to its site.
 	offers   []offer
-	order    []ranked // offers, the cheapest for a typical task first
+	offerOf  []int32 // by site: its offer plus one, or 0
+	repriced []ranked
 
 	scratch []ranked
 	heap    minHeap
@@ -45,6 +49,7 @@ type offer struct {
 	site    int32
 	seenBy  int32 // the latest sweep that found a link to it
 	base    int64 // the cost of placing a typical task
+	first   int64 // the cost of its first slot
 	price   int64 // the cost of sending one more unit from here to the sink
 	slots   int64 // zero until it is needed
 	quota   int64 // its part of the supply, were every task typical and unconstrained
@@ -71,28 +76,52 @@ func (e *Engine) survey() {
 		alike = alike && k.equalSizes && d.task.Key == first.task.Key
 	}
 
-	k.offers, k.order, k.undercut = k.offers[:0], k.order[:0], 0
+	for _, o := range k.offers {
+		k.offerOf[o.site] = 0
+	}
+	if len(k.offerOf) < len(e.sites.all) {
+		k.offerOf = make([]int32, len(e.sites.all))
+	}
+	k.offers, k.order = k.offers[:0], k.order[:0]
+
+	e.reviewQuotes()
 	p := e.profileFor(math.MaxUint64)
-	least := p.least
-	for i, b := range e.sites.briefs {
+	least, dearest := p.least, int32(0)
+	for i := range e.sites.briefs {
+		b := &e.sites.briefs[i]
 		if !b.room.mayCover(least) || b.machineType == vacant {
 			continue
 		}
-		s := &e.sites.all[i]
-		if p.uses != s.uses {
-			p = e.profileFor(s.uses)
+		if p.uses != b.uses {
+			p = e.profileFor(b.uses)
 		}
-		if p.empty || !b.room.mayCover(p.least) || !e.plan.leavesRoom(s) {
+		if p.empty || !b.room.mayCover(p.least) || b.limited && !e.plan.leavesRoom(&e.sites.all[i]) {
 			continue
 		}
-		base, price := e.prices.place(&p.typical, &s.view), e.prices.load(&s.view, &p.typical, 1)
-		k.order = append(k.order, rank(base+price, int32(len(k.offers))))
-		k.offers = append(k.offers, offer{profile: p, site: int32(i), base: base, price: price})
-		if !alike {
-			k.undercut = max(k.undercut, base)
+		if b.quote == unquoted {
+			b.quote = e.quoteFor(&e.sites.all[i], p)
 		}
+		k.order = append(k.order, rank(int64(b.quote.total), int32(i)))
+		dearest = max(dearest, b.quote.base)
 	}
 	k.order, k.scratch = sortRanked(k.order, k.scratch)
+	if k.undercut = int64(dearest); alike && e.exact {
+		k.undercut = 0
+	}
+}
+
+// offerAt returns the index of a site's offer, making the offer if need be.
+func (e *Engine) offerAt(site int32) int32 {
+	k := &e.market
+	if k.offerOf[site] == 0 {
+		s, b := &e.sites.all[site], &e.sites.briefs[site]
+		o := offer{profile: e.profileFor(b.uses), site: site, base: int64(b.quote.base)}
+		o.first = e.loadAfter(&o, 0)
+		o.price = o.first + e.network.exitPrice(s, b)
+		k.offers = append(k.offers, o)
+		k.offerOf[site] = int32(len(k.offers))
+	}
+	return k.offerOf[site] - 1
 }
 
 func (e *Engine) profileFor(uses resourceSet) *profile {
@@ -155,7 +184,7 @@ func (e *Engine) loadAfter(o *offer, units int64) int64 {
 }
 
 // setQuotas pours the supply into the cheapest slots, as if all tasks were typical
-// and could go anywhere. It returns how many offers got any: the first of the order.
+// and could go anywhere. It returns how many sites got any: the first of the order.
 func (e *Engine) setQuotas() int {
 	k := &e.market
 	k.heap = k.heap[:0] // the offers begun and not full, by the cost of their next slot
@@ -166,7 +195,7 @@ func (e *Engine) setQuotas() int {
 		case len(k.heap) > 0 && (begun == len(k.order) || k.heap[0].key() <= k.order[begun].key()):
 			next = k.heap.pop()
 		case begun < len(k.order):
-			next = k.order[begun]
+			next = rank(0, e.offerAt(k.order[begun].index()))
 			begun++
 		default:
 			return begun

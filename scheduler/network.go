@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"slices"
 
 	"github.com/sluice-scheduler/sluice/cluster"
 	"github.com/sluice-scheduler/sluice/costmodel"
@@ -22,9 +23,11 @@ type network struct {
 	solver *solver.Solver
 	flow   *solver.Result
 
-	sink   node
-	stalls []stall
-	limits map[*cluster.Limit]node
+	sink        node
+	links       []link
+	stalls      []stall
+	limits      map[*cluster.Limit]node
+	limitPrices map[*cluster.Limit]int64 // as of the latest solve
 	// waitBase makes waiting dearer than any chain of moves that would avoid it.
 	waitBase int64
 	steps    []flowgraph.Step
@@ -55,7 +58,7 @@ const longestChain = 1 << 12
 
 func newNetwork() network {
 	graph := flowgraph.New()
-	return network{graph: graph, solver: solver.New(graph), limits: map[*cluster.Limit]node{}}
+	return network{graph: graph, solver: solver.New(graph), limits: map[*cluster.Limit]node{}, limitPrices: map[*cluster.Limit]int64{}}
 }
 
 // build makes the graph for the tasks that are in no plan yet. Each demand starts
@@ -68,11 +71,14 @@ func (e *Engine) build() {
 	n.graph.Reset()
 	n.stalls, n.sweeps = n.stalls[:0], 0
 	clear(n.limits)
+	clear(n.limitPrices)
 	n.sink = n.graph.AddNode(-k.supply)
-	n.waitBase = 2 * int64(costmodel.MaxCost) * int64(3+min(len(k.active), len(k.offers), longestChain))
-	for _, i := range k.active {
+	n.waitBase = 2 * int64(costmodel.MaxCost) * int64(3+min(len(k.active), len(k.order), longestChain))
+	const firstLinks = 4 // most demands need no more, and so no memory of their own
+	n.links = slices.Grow(n.links[:0], firstLinks*len(k.active))[:firstLinks*len(k.active)]
+	for at, i := range k.active {
 		d := &e.demands[i]
-		d.node, d.links = n.graph.AddNode(d.supply), d.links[:0]
+		d.node, d.links = n.graph.AddNode(d.supply), n.links[at*firstLinks:][:0:firstLinks]
 		d.waitArc = n.graph.AddArc(d.node, n.sink, d.supply, n.waitBase+d.stake)
 	}
 	e.seed()
@@ -123,10 +129,12 @@ func (e *Engine) exitOf(s *site) node {
 }
 
 // exitPrice returns the price of the nearest node above a site that is in the graph.
-func (n *network) exitPrice(s *site) int64 {
-	for i := len(s.group.Limits) - 1; i >= 0; i-- {
-		if v, ok := n.limits[s.group.Limits[i]]; ok {
-			return n.price(v)
+func (n *network) exitPrice(s *site, b *brief) int64 {
+	if b.limited {
+		for _, limit := range slices.Backward(s.group.Limits) {
+			if price, ok := n.limitPrices[limit]; ok {
+				return price
+			}
 		}
 	}
 	return 0

@@ -59,7 +59,8 @@ func (e *Engine) accept() (again bool) {
 			again = again || tasks < sent
 			if tasks > 0 {
 				p.add(s, d, tasks)
-				e.sites.briefs[o.site].room = e.sites.sketchRoom(s)
+				b := &e.sites.briefs[o.site]
+				b.room, b.quote = e.sites.sketchRoom(s), unquoted
 				p.portions = append(p.portions, portion{o.site, i, tasks})
 			}
 		}

@@ -42,16 +42,7 @@ func (e *Engine) improve(solves int) bool {
 		d.price = e.demandPrice(d) - gain
 		dearest = max(dearest, d.price)
 	}
-	k.order = k.order[:0]
-	for i := range k.offers {
-		o := &k.offers[i]
-		o.claimed, o.spent = 0, false
-		if o.price+o.base-k.undercut < dearest {
-			k.order = append(k.order, rank(o.price+o.base, int32(i)))
-		}
-	}
-	k.order, k.scratch = sortRanked(k.order, k.scratch)
-	s := e.newSweep(k.order)
+	s := e.newSweep(e.orderByPrice(dearest + k.undercut))
 	s.exhaustive = gain != smallGain
 
 	for _, i := range cramped {
@@ -66,11 +57,39 @@ func (e *Engine) improve(solves int) bool {
 	return found
 }
 
+// orderByPrice ranks the sites that cost a typical task less than the limit at the
+// flow's prices. Those outside the graph keep their quotes, and so their order.
+func (e *Engine) orderByPrice(limit int64) []ranked {
+	k := &e.market
+	inside := k.repriced[:0]
+	for _, st := range e.network.stalls {
+		if o := &k.offers[st.offer]; o.price+o.base < limit {
+			inside = append(inside, rank(o.price+o.base, o.site))
+		}
+	}
+	k.repriced, k.scratch = sortRanked(inside, k.scratch)
+	inside = k.repriced
+	merged := k.scratch[:0]
+	for _, r := range k.order {
+		if r.key() >= limit {
+			break
+		}
+		for ; len(inside) > 0 && inside[0] < r; inside = inside[1:] {
+			merged = append(merged, inside[0])
+		}
+		if offer := k.offerOf[r.index()]; offer == 0 || k.offers[offer-1].stall == 0 {
+			merged = append(merged, r)
+		}
+	}
+	k.scratch = append(merged, inside...)
+	return k.scratch
+}
+
 // gainToChase returns the least gain for which an arc should be added to the latest
 // flow, or false if the flow should stand.
 func (e *Engine) gainToChase(solves int) (int64, bool) {
 	k, n := &e.market, &e.network
-	if k.equalSizes {
+	if e.exact {
 		return 0, true
 	}
 	if cost := n.flow.Cost(); solves == 1 || cost < n.cost-largeGain {
@@ -97,18 +116,19 @@ func (e *Engine) gainToChase(solves int) (int64, bool) {
 // whose next step, not yet built, would gain more than the given amount.
 func (e *Engine) readSitePrices(gain int64) (cramped []int32) {
 	k, n := &e.market, &e.network
-	if len(n.limits) > 0 {
-		for i := range k.offers {
-			o := &k.offers[i]
-			o.price = max(0, n.exitPrice(&e.sites.all[o.site])) + e.loadAfter(o, 0)
-		}
+	for limit, v := range n.limits {
+		n.limitPrices[limit] = max(0, n.price(v))
+	}
+	for i := range k.offers {
+		o := &k.offers[i]
+		o.price, o.claimed, o.spent = o.first+n.exitPrice(&e.sites.all[o.site], &e.sites.briefs[o.site]), 0, false
 	}
 	for i := range n.stalls {
 		st := &n.stalls[i]
 		o := &k.offers[st.offer]
 		// The solver may leave an unused site's price anywhere below its first step.
 		exit := max(0, n.price(st.exit))
-		o.price = max(n.price(st.node), exit+e.loadAfter(o, 0))
+		o.price = max(n.price(st.node), exit+o.first)
 		if st.built < o.slots {
 			if next := exit + max(st.lastCost, e.loadAfter(o, st.built)); next+gain < o.price {
 				o.price, cramped = next, append(cramped, int32(i))

@@ -13,7 +13,7 @@ func rank(key int64, index int32) ranked { return ranked(key)<<indexBits | ranke
 func (r ranked) key() int64   { return int64(r >> indexBits) }
 func (r ranked) index() int32 { return int32(r & (1<<indexBits - 1)) }
 
-// sortRanked sorts a list whose indices already rise. It returns the result and a
+// sortRanked sorts a list by key, with ties in a repeatable order. It returns the result and a
 // scratch list for next time. Every pass ranks every site, and keys are short, so a
 // radix sort is about ten times as fast as comparing.
 func sortRanked(list, scratch []ranked) (sorted, spare []ranked) {

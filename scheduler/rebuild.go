@@ -43,7 +43,7 @@ func (e *Engine) clearMachines(limit int) (cleared int) {
 	e.sites.refresh(e.cluster)
 	free := make(costmodel.Shares, len(e.sites.priced))
 	for i := range e.sites.all {
-		e.sites.all[i].addRoom(free)
+		e.sites.addRoom(int32(i), free)
 	}
 	var wanted []int32
 	for i := range e.demands {

@@ -31,9 +31,7 @@ type repairer struct {
 // repair raises the worth of what is placed, and leaves nothing waiting that fits.
 // Where sizes are equal there is nothing to gain, since the flow was exact.
 func (e *Engine) repair() {
-	if !e.anyWaits() && e.tentative.dislike == 0 || !slices.ContainsFunc(e.demands, func(d demand) bool {
-		return !slices.Equal(d.class.Request, e.demands[0].class.Request)
-	}) {
+	if e.exact || !e.anyWaits() && e.tentative.dislike == 0 {
 		return
 	}
 	r := &e.repairer

@@ -77,8 +77,8 @@ func (e *Engine) dualPrices() []float64 {
 		}
 	}
 	free := make(costmodel.Shares, len(asked))
-	for i := range k.offers {
-		if e.sites.all[k.offers[i].site].addRoom(free); covers(free, asked) {
+	for _, r := range k.order {
+		if e.sites.addRoom(r.index(), free); covers(free, asked) {
 			return nil
 		}
 	}
@@ -122,10 +122,11 @@ func covers(free, asked costmodel.Shares) bool {
 	return true
 }
 
-// addRoom adds the site's pooled room to a total.
-func (s *site) addRoom(total costmodel.Shares) {
+// addRoom adds a site's pooled room to a total.
+func (t *siteTable) addRoom(i int32, total costmodel.Shares) {
+	s := &t.all[i]
 	for r, free := range s.view.Free {
-		if s.view.Capacity[r] == 0 && s.uses.has(r) {
+		if s.view.Capacity[r] == 0 && t.briefs[i].uses.has(r) {
 			free = math.Inf(1) // it does not bind here
 		}
 		total[r] += free * float64(s.machines)

@@ -41,7 +41,7 @@ func (s *search) finds(class *cluster.Class) bool {
 		if !s.all {
 			i = s.sites[i]
 		}
-		if t.briefs[i].mayAdmit(request, rules) && t.room(i).Covers(class.Request) && !t.all[i].enclosed() {
+		if t.briefs[i].mayAdmit(request, rules) && t.all[i].group.Free.Covers(class.Request) && !t.all[i].enclosed() {
 			s.start = at
 			return true
 		}

@@ -66,6 +66,7 @@ func (e *Engine) selectClasses() (tried []*cluster.Class) {
 		}
 		return cmp.Or(cmp.Compare(b.worth, a.worth), cmp.Compare(a.class.Oldest().Arrival(), b.class.Oldest().Arrival()))
 	})
+	e.exact = !slices.ContainsFunc(e.demands, func(d demand) bool { return !slices.Equal(d.class.Request, e.demands[0].class.Request) })
 	if n := e.cluster.IndexLimit(); n > len(e.tentative.first) {
 		e.tentative.first = make([]int32, n+n/4)
 	}

@@ -19,9 +19,8 @@ type site struct {
 	view     costmodel.Machine
 	group    *cluster.Group // nil if the index is vacant
 	machines int64
-	uses     resourceSet // the resources of which it has some left
-	planned  int64       // tasks accepted for it and not yet dealt
-	lone     int64       // how many of those are too large to share a machine with their like
+	planned  int64 // tasks accepted for it and not yet dealt
+	lone     int64 // how many of those are too large to share a machine with their like
 }
 
 // resourceSet has a bit for each element of a [costmodel.Shares]. The last bit
@@ -35,7 +34,10 @@ func (s resourceSet) has(d int) bool { return s>>min(d, 63)&1 != 0 }
 // brief is enough of a site to pass over it without fetching the rest.
 type brief struct {
 	room        sketch
+	uses        resourceSet // the resources of which it has some left
+	quote       quote
 	machineType int32
+	limited     bool // there are limits above it
 }
 
 const vacant = -1
@@ -47,39 +49,41 @@ func (b brief) mayAdmit(request sketch, rules *cluster.Rules) bool {
 // siteTable has a site for each group index. It lasts from round to round, and
 // only the groups that changed are looked at again.
 type siteTable struct {
-	all    []site
-	briefs []brief   // by site
-	rooms  []int64   // by site, width apiece: its free vector
-	store  []float64 // behind the views
-	width  int
+	all      []site
+	briefs   []brief   // by site
+	store    []float64 // behind the views
+	outgrown bool      // there are more groups than sites
 
 	scale  []float64 // by element of a vector, as from Cluster.Scale
 	priced []int     // the elements that have a share
 }
 
-func (t *siteTable) room(i int32) cluster.Vector {
-	return t.rooms[int(i)*t.width:][:t.width]
-}
-
 // refresh brings the table up to date with the cluster.
 func (t *siteTable) refresh(c *cluster.Cluster) {
-	changed, groups := c.Refresh(), c.Groups()
+	t.follow(c)
 	var buffer [16]float64
-	if scale := c.Scale(buffer[:0]); len(groups) > len(t.all) || !slices.Equal(scale, t.scale) {
+	if scale := c.Scale(buffer[:0]); t.outgrown || !slices.Equal(scale, t.scale) {
 		t.setScale(scale, c.Backlog())
-		t.layOut(len(groups))
-		for i, g := range groups {
+		t.layOut(len(c.Groups()))
+		for i, g := range c.Groups() {
 			t.set(int32(i), g)
 		}
-		return
+		t.outgrown = false
 	}
-	for _, i := range changed {
-		t.set(i, groups[i])
+}
+
+// follow takes in the groups that have changed, at the scale of the last refresh.
+func (t *siteTable) follow(c *cluster.Cluster) {
+	changed, groups := c.Refresh(), c.Groups()
+	if t.outgrown = t.outgrown || len(groups) > len(t.all); !t.outgrown {
+		for _, i := range changed {
+			t.set(i, groups[i])
+		}
 	}
 }
 
 func (t *siteTable) setScale(scale []float64, backlog []*cluster.Class) {
-	t.scale, t.width, t.priced = append(t.scale[:0], scale...), len(scale), t.priced[:0]
+	t.scale, t.priced = append(t.scale[:0], scale...), t.priced[:0]
 	for d, factor := range scale {
 		if factor > 0 {
 			t.priced = append(t.priced, d)
@@ -101,7 +105,7 @@ func (t *siteTable) layOut(groups int) {
 		n = groups + groups/4
 	}
 	t.all, t.briefs = zeroed(t.all, n), zeroed(t.briefs, n)
-	t.rooms, t.store = zeroed(t.rooms, n*t.width), zeroed(t.store, 2*n*dims)
+	t.store = zeroed(t.store, 2*n*dims)
 	for i := range t.all {
 		t.briefs[i].machineType = vacant
 		both := t.store[2*i*dims:]
@@ -118,17 +122,17 @@ func (t *siteTable) set(i int32, g *cluster.Group) {
 		return
 	}
 	s.machines, s.view.Tasks, s.view.Key = int64(len(g.Machines)), float64(g.Tasks), g.Key
-	copy(t.room(i), g.Free)
+	var uses resourceSet
 	for k, d := range t.priced {
 		s.view.Capacity[k], s.view.Free[k] = 0, 0
 		if g.Capacity[d] > 0 {
 			s.view.Capacity[k], s.view.Free[k] = float64(g.Capacity[d])*t.scale[d], float64(g.Free[d])*t.scale[d]
 		}
 		if g.Free[d] > 0 {
-			s.uses.add(k)
+			uses.add(k)
 		}
 	}
-	t.briefs[i] = brief{t.sketchRoom(s), g.Type}
+	t.briefs[i] = brief{t.sketchRoom(s), uses, unquoted, g.Type, len(g.Limits) > 0}
 }
 
 // sketchRoom sketches the largest request that the site might still take.

@@ -14,9 +14,9 @@ import (
 
 const (
 	// The window shares out a budget of calls to the model for one sweep.
-	pricesPerSweep = 1 << 12
-	pricesPerTask  = 4
-	leastWindow    = 12
+	pricesPerSweep = 1 << 11
+	pricesPerTask  = 2
+	leastWindow    = 8
 	mostWindow     = 256
 
 	// spareLinks is how many candidates a demand keeps beyond those that it claims.
@@ -43,17 +43,17 @@ type sweep struct {
 	exhaustive bool
 }
 
-// entry is an offer in a sweep.
+// entry is a site in a sweep.
 type entry struct {
 	ranked
-	brief
+	room sketch
 }
 
 func (e *Engine) newSweep(order []ranked) sweep {
 	k := &e.market
 	k.entries = k.entries[:0]
 	for _, r := range order {
-		k.entries = append(k.entries, entry{r, e.sites.briefs[k.offers[r.index()].site]})
+		k.entries = append(k.entries, entry{r, e.sites.briefs[r.index()].room})
 	}
 	window := (pricesPerSweep + pricesPerTask*k.supply) / int64(len(k.active))
 	return sweep{order: k.entries, window: min(max(window, leastWindow), mostWindow)}
@@ -72,8 +72,8 @@ func (e *Engine) seed() {
 		short = short || d.wants > 0
 	}
 	if short {
-		for _, r := range k.order[:within] {
-			o := &k.offers[r.index()]
+		for i := range k.offers {
+			o := &k.offers[i]
 			o.spent = o.claimed >= o.slots
 		}
 		second := e.newSweep(k.order)
@@ -128,17 +128,18 @@ func (e *Engine) gather(s *sweep, d *demand, tasks, ceiling int64) {
 		if walked = nextWithRoom(order, walked, d.sketch); walked >= len(order) {
 			break
 		}
-		next := &order[walked]
-		if !d.rules.Allow(next.machineType) {
+		site := order[walked].index()
+		if !d.rules.Allow(e.sites.briefs[site].machineType) {
 			continue
 		}
-		o := &k.offers[next.index()]
+		offer := e.offerAt(site)
+		o := &k.offers[offer]
 		if o.spent {
 			spent = walked + 1
 			continue
 		}
 		if o.seenBy != me {
-			room += e.consider(s, d, next, ceiling)
+			room += e.consider(s, d, offer, ceiling)
 		}
 		if window--; window <= 0 && room >= 2*tasks {
 			break
@@ -148,7 +149,7 @@ func (e *Engine) gather(s *sweep, d *demand, tasks, ceiling int64) {
 			order = s.below(ceiling + k.undercut)
 		}
 	}
-	s.dropSpent(k.offers, spent)
+	s.dropSpent(k, spent)
 }
 
 // below returns the offers whose key is less than the limit.
@@ -169,10 +170,10 @@ func nextWithRoom(order []entry, i int, request sketch) int {
 
 // consider makes an offer a candidate if the demand fits there for less than the
 // ceiling. It returns how many tasks it could claim.
-func (e *Engine) consider(s *sweep, d *demand, at *entry, ceiling int64) int64 {
+func (e *Engine) consider(s *sweep, d *demand, offer int32, ceiling int64) int64 {
 	k := &e.market
-	o := &k.offers[at.index()]
-	cost := dislike(d.rules, at.machineType)
+	o := &k.offers[offer]
+	cost := dislike(d.rules, e.sites.briefs[o.site].machineType)
 	if cost+o.price >= ceiling {
 		return 0
 	}
@@ -189,18 +190,18 @@ func (e *Engine) consider(s *sweep, d *demand, at *entry, ceiling int64) int64 {
 		score = cost - o.base + int64(costmodel.MaxCost)
 	}
 	k.heap = append(k.heap, rank(score, int32(len(k.found))))
-	k.found = append(k.found, candidate{at.index(), cost, holds})
+	k.found = append(k.found, candidate{offer, cost, holds})
 	e.slots(o)
 	return min(holds, s.limit(o)-o.claimed)
 }
 
 // dropSpent removes the spent offers among the first n, in time proportional to n.
-func (s *sweep) dropSpent(offers []offer, n int) {
+func (s *sweep) dropSpent(k *market, n int) {
 	keep := n
 	for i := n - 1; i >= 0; i-- {
-		if r := s.order[i]; !offers[r.index()].spent {
+		if offer := k.offerOf[s.order[i].index()]; offer == 0 || !k.offers[offer-1].spent {
 			keep--
-			s.order[keep] = r
+			s.order[keep] = s.order[i]
 		}
 	}
 	s.order = s.order[keep:]
