@@ -81,8 +81,9 @@ func (e *Engine) orderByPrice(limit int64) []ranked {
 			merged = append(merged, r)
 		}
 	}
-	k.scratch = append(merged, inside...)
-	return k.scratch
+	merged = append(merged, inside...)
+	k.scratch = merged
+	return merged
 }
 
 // gainToChase returns the least gain for which an arc should be added to the latest
