@@ -24,6 +24,9 @@ const (
 	CostScaling
 )
 
+// Algorithms lists the algorithms, the default first.
+func Algorithms() []Algorithm { return []Algorithm{Auto, Relaxation, CostScaling} }
+
 // String returns the algorithm's name in lower case.
 func (a Algorithm) String() string {
 	switch a {
