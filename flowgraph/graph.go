@@ -28,6 +28,10 @@ type ArcSpec struct {
 	Lower, Capacity, Cost int64
 }
 
+// Removed reports whether the arc is as [Graph.RemoveArc] leaves it, and so no
+// part of the problem.
+func (a ArcSpec) Removed() bool { return a.Lower|a.Capacity|a.Cost == 0 }
+
 // Graph is a flow network. The zero value is an empty graph.
 type Graph struct {
 	supplies  []int64
@@ -49,6 +53,18 @@ func (g *Graph) Reset() {
 	g.steps = g.steps[:0]
 	g.journal.reset()
 	g.incidence.reset()
+}
+
+// Load resets the graph and fills it at one stroke: node v gets supplies[v], and
+// arc a is arcs[a]. The graph takes the slices over, with their spare capacity,
+// so the caller must not use them again.
+func (g *Graph) Load(supplies []int64, arcs []ArcSpec) {
+	g.Reset()
+	g.supplies = supplies
+	for i := range arcs {
+		g.mustHave(arcs[i].From, arcs[i].To)
+	}
+	g.arcs = arcs
 }
 
 // NumNodes returns how many nodes were added.
@@ -111,6 +127,9 @@ func (g *Graph) RemoveArc(a Arc) {
 
 func (g *Graph) setArc(a Arc, spec ArcSpec) {
 	if g.arcs[a] != spec {
+		if g.arcs[a].Removed() {
+			g.incidence.plain.relink(int(a), spec.From, spec.To)
+		}
 		g.arcs[a] = spec
 		g.record(Edit{Kind: ArcEdit, Index: int32(a)})
 	}

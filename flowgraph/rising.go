@@ -36,6 +36,9 @@ func (g *Graph) AddRisingArc(from, to Node, steps []Step) RisingArc {
 // SetSteps replaces the steps of r with a copy of steps.
 func (g *Graph) SetSteps(r RisingArc, steps []Step) {
 	if spec := &g.rising[r]; !slices.Equal(spec.Steps, steps) {
+		if len(spec.Steps) == 0 {
+			g.incidence.rising.relink(int(r), spec.From, spec.To)
+		}
 		spec.Steps = append(spec.Steps[:0], steps...)
 		g.record(Edit{Kind: RisingEdit, Index: int32(r)})
 	}

@@ -25,7 +25,7 @@ With flags and no command it runs "serve", so that it can stand in for
 Firmament's binary.`,
 		SilenceUsage: true,
 	}
-	root.AddCommand(newServeCommand(), newBenchCommand())
+	root.AddCommand(newServeCommand(), newBenchCommand(), newSolveCommand())
 	if len(args) > 0 && strings.HasPrefix(args[0], "-") && args[0] != "-h" && args[0] != "--help" {
 		args = append([]string{"serve"}, args...)
 	}
