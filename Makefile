@@ -3,7 +3,7 @@
 BIN := $(CURDIR)/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: build test lint generate bench
+.PHONY: build test lint generate bench bench-solver
 
 build:
 	go build -o bin/sluice ./cmd/sluice
@@ -23,6 +23,12 @@ generate: bin/.buf bin/.generate
 bench:
 	go run ./cmd/sluice bench
 	go test -run '^$$' -bench . -benchtime 1x ./bench/...
+
+# ARGS selects a part; ARGS=--help says how. Only the tables go to standard output.
+bench-solver:
+	@go build -o bin/ ./cmd/sluice ./bench/solverbench
+	@bench/peers/build bin/peers >&2
+	@bin/solverbench $(ARGS)
 
 bin/.%: tools/%/go.mod tools/%/go.sum
 	GOBIN="$(BIN)" go -C tools/$* install tool
