@@ -107,3 +107,32 @@ func TestArcToAnUnknownNodePanics(t *testing.T) {
 		}()
 	}
 }
+
+func TestIsolateFindsArcsThatCameBack(t *testing.T) {
+	g := flowgraph.New()
+	u, v := g.AddNode(0), g.AddNode(0)
+	a, r := g.AddArc(u, v, 0, 0), g.AddRisingArc(u, v, nil)
+	for _, victim := range []flowgraph.Node{u, u, v, u, v, v} {
+		g.SetCapacity(a, 1)
+		g.SetSteps(r, []flowgraph.Step{{Capacity: 1}})
+		g.Isolate(victim)
+		if !g.Arc(a).Removed() || len(g.RisingArc(r).Steps) > 0 {
+			t.Fatalf("after isolating %d: %+v and %+v", victim, g.Arc(a), g.RisingArc(r))
+		}
+	}
+}
+
+func ExampleGraph_ArcsBetween() {
+	g := flowgraph.New()
+	g.Load([]int64{1, -1}, []flowgraph.ArcSpec{
+		{From: 0, To: 1, Capacity: 1, Cost: 5},
+		{From: 1, To: 0, Capacity: 1, Cost: 5},
+		{From: 0, To: 1, Capacity: 1, Cost: 8},
+	})
+	fmt.Println(g.ArcsBetween(0, 1))
+	g.Isolate(1)
+	fmt.Println(g.ArcsBetween(0, 1))
+	// Output:
+	// [0 2]
+	// []
+}

@@ -52,7 +52,8 @@ func (r *Reader) ReadProblem() (*Problem, error) {
 			if len(arcs) == cap(arcs) {
 				arcs = append(make([]flowgraph.ArcSpec, 0, roomFor(len(arcs), claimed)), arcs...)
 			}
-			arcs = append(arcs, r.arc(nodes))
+			arcs = arcs[:len(arcs)+1]
+			r.arc(&arcs[len(arcs)-1], nodes)
 		case 'n':
 			supplies = append(supplies, supply{r.id("node", nodes), r.number("supply")})
 		case 'r', 'x':
@@ -110,7 +111,7 @@ func (r *Reader) ReadEdits() (Edits, error) {
 		e := edit{kind: r.kind}
 		switch r.kind {
 		case 'a', 'x':
-			e.arc = r.arc(maxID)
+			r.arc(&e.arc, maxID)
 		case 'n':
 			e.supply = supply{r.id("node", maxID), r.number("supply")}
 		case 'r':
@@ -129,16 +130,13 @@ func (r *Reader) ReadEdits() (Edits, error) {
 	return Edits{edits}, nil
 }
 
-// arc reads an arc, with ids for ends.
-func (r *Reader) arc(last ID) flowgraph.ArcSpec {
-	a := flowgraph.ArcSpec{
-		From: flowgraph.Node(r.id("tail", last)), To: flowgraph.Node(r.id("head", last)),
-		Lower: r.number("lower bound"), Capacity: r.number("capacity"), Cost: r.number("cost"),
-	}
+// arc reads an arc into a, with ids for ends.
+func (r *Reader) arc(a *flowgraph.ArcSpec, last ID) {
+	a.From, a.To = flowgraph.Node(r.id("tail", last)), flowgraph.Node(r.id("head", last))
+	a.Lower, a.Capacity, a.Cost = r.number("lower bound"), r.number("capacity"), r.number("cost")
 	if a.Capacity < a.Lower {
 		r.failf("the capacity %d is below the lower bound %d", a.Capacity, a.Lower)
 	}
-	return a
 }
 
 func (r *Reader) id(what string, last ID) ID {
