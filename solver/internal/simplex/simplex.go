@@ -12,6 +12,11 @@
 // in a feasible flow the only artificial arcs left are the free ones that lead
 // to the root, so the final prices hold no trace of the penalty on the others.
 //
+// Three things keep the pivots few. Arcs are stored shuffled, so that each
+// block of the search samples the whole graph. The best arcs of earlier blocks
+// stay on a short list. And the penalty on unrouted flow starts low and doubles,
+// so that cheap routes fill first and little has to be undone.
+//
 // The same calls always give the same flows and prices.
 package simplex
 
@@ -27,68 +32,59 @@ const (
 
 // Progress describes a solve so far.
 type Progress struct {
-	Supply     int64 // the sum of the positive supplies
-	Unrouted   int64 // how much of it is still on artificial arcs
+	Supply     int64 // the positive supplies, once arcs of negative cost are full
+	Unrouted   int64 // how much of it is on artificial arcs; it may rise as well as fall
 	Pivots     int64
 	Degenerate int64 // pivots that moved no flow
 	Work       int64 // in the unit of Run
 }
 
-// An arc outside the tree is stored in the one direction in which flow can be
-// added, so a full arc is turned round and pricing needs no state.
-type arc struct {
-	from, to int32
-	cost     int64
-}
-
-func (a *arc) reduced(price []int64) int64 { return a.cost + price[a.to] - price[a.from] }
-
 // Solver holds one problem at a time: Reset, then SetSupply and AddArc, then
 // Run. The zero value is ready for Reset, and memory is reused across problems.
 //
 // The caller sees to it that the supplies sum to zero, that their magnitudes
-// sum to at most 2^61, and that |cost| × nodes is at most 2^55.
+// sum to at most 2^61, that there are fewer than 2^29 arcs, and that
+// |cost| × nodes is at most 2^55.
 type Solver struct {
 	arcs     []arc
-	capacity []int32 // by arc; negated while the arc is turned round
-	nodes    []node  // the root is last
+	capacity []int32 // by slot, like arcs; negated while the arc is turned round
+	layout   layout
+	nodes    []node // the root is last
+	ring     []link
 	price    []int64 // may wrap round: only differences have meaning
 	pricing  pricing
+	penalty  penalty
 	progress Progress
 	status   Status
 	started  bool
 }
 
 // Reset begins a problem with nodes numbered from zero, no supplies and no
-// arcs. It makes room for arcsHint arcs; more may be added.
+// arcs. Any number of arcs may follow, but the solve is fastest if arcsHint is
+// about right: only so many are shuffled, and unused room is searched too.
 func (s *Solver) Reset(nodes, arcsHint int) {
+	l := newLayout(arcsHint)
 	*s = Solver{
-		arcs:     reserve(s.arcs, arcsHint),
-		capacity: reserve(s.capacity, arcsHint),
-		nodes:    reserve(s.nodes, nodes+1)[:nodes+1],
-		price:    reserve(s.price, nodes+1)[:nodes+1],
-		pricing:  s.pricing,
+		arcs:     resize(s.arcs, l.slots()),
+		capacity: resize(s.capacity, l.slots()),
+		layout:   l,
+		nodes:    resize(s.nodes, nodes+1),
+		ring:     resize(s.ring, nodes+1),
+		price:    resize(s.price, nodes+1),
 	}
 	clear(s.nodes)
 }
 
-// reserve returns an empty slice with room for n elements.
-func reserve[T any](old []T, n int) []T {
+// resize returns a slice of n elements, whose contents are left over.
+func resize[T any](old []T, n int) []T {
 	if cap(old) < n {
-		return make([]T, 0, n)
+		return make([]T, n)
 	}
-	return old[:0]
+	return old[:n]
 }
 
 // SetSupply sets what v sends out; a demand is negative.
 func (s *Solver) SetSupply(v int32, supply int64) { s.nodes[v].down = supply }
-
-// AddArc adds an arc of positive capacity between two different nodes. Arcs
-// are numbered from zero in the order in which they are added.
-func (s *Solver) AddArc(from, to, capacity int32, cost int64) {
-	s.arcs = append(s.arcs, arc{from, to, cost})
-	s.capacity = append(s.capacity, capacity)
-}
 
 // Run does about so much more work, where the unit is a look at one arc or one
 // tree node. The result does not depend on how the work is split across calls.
@@ -99,9 +95,11 @@ func (s *Solver) Run(work int64) Status {
 		s.start()
 	}
 	for s.status == Unfinished && s.progress.Work-before < work {
-		if entering, ok := s.choose(); ok {
+		entering, gain := s.choose()
+		if gain > 0 {
 			s.pivot(entering)
-		} else {
+		}
+		if !s.raisePenalty(gain) && gain == 0 {
 			s.finish()
 		}
 	}
@@ -132,7 +130,7 @@ func (s *Solver) finish() {
 func (s *Solver) Progress() Progress { return s.progress }
 
 // Flow returns the flow on an arc, once Run has returned Optimal.
-func (s *Solver) Flow(arc int) int32 { return max(0, -s.capacity[arc]) }
+func (s *Solver) Flow(arc int) int32 { return max(0, -s.capacity[s.layout.slot(arc)]) }
 
 // Price returns the price of v, once Run has returned Optimal. Then
 // cost + Price(to) - Price(from) is at least zero on arcs with room and at most
@@ -140,10 +138,3 @@ func (s *Solver) Flow(arc int) int32 { return max(0, -s.capacity[arc]) }
 func (s *Solver) Price(v int32) int64 { return s.price[v] - s.price[s.root()] }
 
 func (s *Solver) root() int32 { return int32(len(s.nodes) - 1) }
-
-// turn reverses the stored direction of an arc.
-func (s *Solver) turn(id int32) {
-	a := &s.arcs[id]
-	*a = arc{a.to, a.from, -a.cost}
-	s.capacity[id] = -s.capacity[id]
-}

@@ -124,7 +124,7 @@ func TestVerdictsAreProved(t *testing.T) {
 	verdicts := map[Status]int{}
 	for seed := range uint64(4000) {
 		p := randomProblem(seed)
-		p.load(&s, len(p.arcs))
+		p.load(&s, len(p.arcs)*int(seed%4)/2) // no hint, too low, right, too high
 		status := s.Run(1 << 30)
 		verdicts[status]++
 		switch {
@@ -141,14 +141,14 @@ func TestVerdictsAreProved(t *testing.T) {
 	}
 }
 
-// One solver is reused and runs in single steps; the other is new, gets no
-// hint and runs at once. After every step the tree must be strongly feasible.
+// One solver is reused and runs in single steps; the other is new, runs at
+// once. After every step the tree must be strongly feasible.
 func TestStepsKeepTheInvariantAndChangeNothing(t *testing.T) {
 	var stepped Solver
 	for seed := range uint64(600) {
 		p := randomProblem(seed)
 		var whole Solver
-		p.load(&whole, 0)
+		p.load(&whole, len(p.arcs))
 		want := whole.Run(math.MaxInt64)
 		p.load(&stepped, len(p.arcs))
 		for stepped.Run(1) == Unfinished {

@@ -3,20 +3,25 @@ package simplex
 import "math"
 
 const (
-	artificial = -1      // in place of an arc's number
+	artificial = -1      // in place of an arc's slot
 	unlimited  = 1 << 62 // the capacity of an artificial arc
 )
 
 // A node holds its place in the tree and the flow on the arc to its parent.
-// The nodes form a ring in preorder, so a subtree is a run of that ring.
 type node struct {
-	up, down   int64 // room towards the parent, and from it
-	parent     int32
-	size       int32 // of the subtree
-	next, prev int32 // in the ring
-	last       int32 // of the subtree, in the ring
-	arc        int32 // to the parent
+	up, down int64 // room towards the parent, and from it
+	parent   int32
+	size     int32 // of the subtree
+	last     int32 // of the subtree, in the ring
+	arc      int32 // to the parent
 }
+
+// penalised reports whether n hangs by an artificial arc that feeds a demand.
+func (n *node) penalised() bool { return n.down > unlimited/2 }
+
+// The nodes form a ring in preorder, so a subtree is a run of that ring. The
+// links lie apart from the nodes so that repricing touches little memory.
+type link struct{ next, prev int32 }
 
 // pivot sends as much as fits round the cycle that an arc closes, and exchanges
 // it for the last blocking arc met on going round from the cycle's apex. That
@@ -25,33 +30,15 @@ func (s *Solver) pivot(entering int32) {
 	nodes, a := s.nodes, s.arcs[entering]
 	capacity := int64(max(s.capacity[entering], -s.capacity[entering]))
 
-	// Flow goes down from the apex to a.from, and up from a.to.
-	downRoom, upRoom := int64(math.MaxInt64), int64(math.MaxInt64)
-	var downBlock, upBlock int32
-	var steps int64
-	apex, other := a.from, a.to
-	for ; apex != other; steps++ {
-		if d, u := &nodes[apex], &nodes[other]; d.size < u.size {
-			if d.down < downRoom {
-				downRoom, downBlock = d.down, apex
-			}
-			apex = d.parent
-		} else {
-			if u.up <= upRoom {
-				upRoom, upBlock = u.up, other
-			}
-			other = u.parent
-		}
-	}
+	apex, downBlock, upBlock, downRoom, upRoom, steps := trace(nodes, a.from, a.to)
 	amount := min(downRoom, capacity, upRoom)
 	s.progress.Work += 2*steps + 1
 	s.progress.Pivots++
 	if amount == 0 {
 		s.progress.Degenerate++
 	} else {
-		if s.push(a.from, apex, -amount) != s.push(a.to, apex, amount) {
-			s.progress.Unrouted -= amount
-		}
+		s.push(a.from, apex, -amount)
+		s.push(a.to, apex, amount)
 	}
 
 	switch amount {
@@ -68,18 +55,43 @@ func (s *Solver) pivot(entering int32) {
 	}
 }
 
-// push sends an amount up the tree from v to apex. It reports whether the path
-// ends in an artificial arc that feeds a demand.
-func (s *Solver) push(v, apex int32, amount int64) bool {
+// trace finds the tightest arc on the way down from the apex to from, and on
+// the way up from to. Each is named by the node below it.
+func trace(nodes []node, from, to int32) (apex, downBlock, upBlock int32, downRoom, upRoom, steps int64) {
+	downRoom, upRoom = math.MaxInt64, math.MaxInt64
+	for d, u := &nodes[from], &nodes[to]; from != to; steps++ {
+		if d.size < u.size {
+			if d.down < downRoom {
+				downBlock = from
+			}
+			downRoom, from = min(downRoom, d.down), d.parent
+			d = &nodes[from]
+		} else {
+			if u.up <= upRoom {
+				upBlock = to
+			}
+			upRoom, to = min(upRoom, u.up), u.parent
+			u = &nodes[to]
+		}
+	}
+	return from, downBlock, upBlock, downRoom, upRoom, steps
+}
+
+// push sends an amount up the tree from v to apex.
+func (s *Solver) push(v, apex int32, amount int64) {
+	if v == apex {
+		return
+	}
 	nodes := s.nodes
-	var down int64
-	for v != apex {
-		n := &nodes[v]
+	var n *node
+	for ; v != apex; v = n.parent {
+		n = &nodes[v]
 		n.up -= amount
 		n.down += amount
-		v, down = n.parent, n.down
 	}
-	return down > unlimited/2
+	if n.penalised() {
+		s.progress.Unrouted -= amount
+	}
 }
 
 // release points the arc above v, which is leaving the tree, away from the end
@@ -93,70 +105,70 @@ func (s *Solver) release(v, sender int32) {
 // reprice raises the prices under top against all others, by changing
 // whichever side has fewer nodes.
 func (s *Solver) reprice(top int32, rise int64) {
-	nodes, price := s.nodes, s.price
-	first, last, count := top, nodes[top].last, nodes[top].size
-	if rest := int32(len(nodes)) - count; rest < count {
-		first, last, count, rise = nodes[last].next, nodes[top].prev, rest, -rise
+	ring, price := s.ring, s.price[:len(s.ring)]
+	first, last, count := top, s.nodes[top].last, s.nodes[top].size
+	if rest := int32(len(ring)) - count; rest < count {
+		first, last, count, rise = ring[last].next, ring[top].prev, rest, -rise
 	}
 	s.progress.Work += int64(count)
 	// Walking in from both ends lets two chains of loads overlap.
 	for ; count > 1; count -= 2 {
 		price[first] += rise
 		price[last] += rise
-		first, last = nodes[first].next, nodes[last].prev
+		first, last = ring[first].next, ring[last].prev
 	}
 	price[first] += rise * int64(count)
 }
 
 // rehang cuts off the subtree under top, makes its node v the new top, and
-// hangs it by the given link. Sizes change only below apex.
-func (s *Solver) rehang(top, v, apex int32, link node) {
-	nodes := s.nodes
-	old, parent := nodes[top], link.parent
-	join(nodes, old.prev, nodes[old.last].next)
+// hangs it as hook says. Sizes change only below apex.
+func (s *Solver) rehang(top, v, apex int32, hook node) {
+	nodes, ring := s.nodes, s.ring
+	old, parent, ahead := nodes[top], hook.parent, ring[top].prev
+	join(ring, ahead, ring[old.last].next)
 	for u := old.parent; u != apex; u = nodes[u].parent {
 		nodes[u].size -= old.size
 	}
 	for u := parent; u != apex; u = nodes[u].parent {
 		nodes[u].size += old.size
 	}
-	moveEnd(nodes, old.parent, old.last, old.prev)
+	moveEnd(nodes, old.parent, old.last, ahead)
 
 	// The new order is v's subtree and then, for each node on the way up to
 	// top, what lay before and after the part already taken.
 	n := &nodes[v]
 	end := n.last
-	before, after, last := n.prev, nodes[end].next, end
-	link.size = old.size
+	before, after, last := ring[v].prev, ring[end].next, end
+	hook.size = old.size
 	for u := v; ; {
 		above := node{up: n.down, down: n.up, parent: u, arc: n.arc, size: old.size - n.size}
 		next := n.parent
-		n.up, n.down, n.parent, n.arc, n.size = link.up, link.down, link.parent, link.arc, link.size
+		n.up, n.down, n.parent, n.arc, n.size = hook.up, hook.down, hook.parent, hook.arc, hook.size
 		if u == top {
 			break
 		}
-		u, n, link = next, &nodes[next], above
-		prev, rest := n.prev, after
+		u, n, hook = next, &nodes[next], above
+		prev, rest := ring[u].prev, after
 		if n.last != last {
-			after = nodes[n.last].next
+			after = ring[n.last].next
 		}
-		join(nodes, end, u)
+		join(ring, end, u)
 		end, before = before, prev
 		if n.last != last {
-			join(nodes, end, rest)
+			join(ring, end, rest)
 			end, last = n.last, n.last
 		}
 	}
 	for u := top; u != parent; u = nodes[u].parent {
 		nodes[u].last = end
 	}
-	join(nodes, end, nodes[parent].next)
-	join(nodes, parent, v)
+	join(ring, end, ring[parent].next)
+	join(ring, parent, v)
 	moveEnd(nodes, parent, parent, end)
 }
 
 // join makes v follow u in the ring.
-func join(nodes []node, u, v int32) { nodes[u].next, nodes[v].prev = v, u }
+func join(ring []link, u, v int32) { ring[u].next, ring[v].prev = v, u }
 
 // moveEnd makes the subtrees that ended at old, from v's upwards, end at last.
 // The root is its own parent, which stops the climb.
