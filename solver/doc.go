@@ -16,8 +16,8 @@
 //
 // A pseudoflow is ε-optimal if no half with room has a reduced cost below −ε.
 // A flow is optimal exactly if some prices make it 0-optimal, so those prices
-// are a certificate, which [Verify] checks. Every algorithm here keeps the
-// pseudoflow ε-optimal and works the excesses off.
+// are a certificate, which [Verify] checks. Relaxation and cost scaling keep the
+// pseudoflow ε-optimal and work the excesses off.
 //
 // # The algorithms
 //
@@ -31,22 +31,31 @@
 // Cost scaling (Goldberg and Tarjan) makes an ε-optimal flow for ever smaller ε,
 // by pushing along admissible halves, those of negative reduced cost, and
 // raising the price of a node that has none. It uses Goldberg's partial
-// augmentations and global price updates. For n nodes, m arcs and costs up to
+// augmentations and global price updates, and later phases set aside the arcs
+// whose reduced cost is far from zero. For n nodes, m arcs and costs up to
 // C there are O(log C) phases, of O(n²m) steps each in the textbook form. That
 // form goes on until ε < 1/n; this one stops at 1/8, rounds the prices, and
 // leaves the little that is out of balance to shortest paths.
 //
+// The network simplex (Dantzig; Cunningham's strongly feasible trees) keeps a
+// spanning tree and brings in one arc of negative reduced cost at a time. A pivot
+// can take time in proportion to the nodes, so it suits graphs that have few.
+//
 // [Auto] relaxes, and watches how fast shortest paths settle the rest. If that
-// is too slow, cost scaling takes over from the flow and prices reached.
+// is too slow, cost scaling takes over from the flow and prices reached. On a graph
+// with few nodes the simplex has a turn before it, and on a tiny or dense one the first turn.
 //
 // A warm solve edits the residual network in place, makes it 0-optimal again
 // around the edits, and goes on in the same way. While the change stays local,
-// so does the work.
+// so does the work. A small change that spreads is settled within the band of arcs
+// whose reduced cost is near zero. One that does not yield to that ends as a cold solve does.
+//
+// On a large graph a second goroutine shares the passes that read all of it.
 //
 // # What always holds
 //
-// The same calls give the same flow and prices: budgets count work, not time. A
-// solver that has seen a graph's size before allocates nothing to speak of.
+// The same calls give the same flow and prices, on any number of cores: budgets
+// count work, not time. A solver that has seen a graph's size before allocates nothing to speak of.
 //
 // Beyond these limits the answer is [ErrOverflow], never a wrong number:
 //   - an arc's bounds, the gap between them, and the capacity of a step are at

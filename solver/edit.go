@@ -86,18 +86,31 @@ func (s *Solver) unlink(from, to flowgraph.Node, forward halfID) {
 	s.remove(int32(to), forward^1)
 }
 
+// attachArc takes in arc a with about the given flow.
 func (s *Solver) attachArc(a flowgraph.Arc, flow int64) error {
+	spec := s.graph.Arc(a)
+	s.slots[2*a], s.slots[2*a+1] = nowhere, nowhere
+	s.costs.add(spec.Cost)
+	if err := s.readFloor(a, spec); err != nil {
+		return err
+	}
 	var pair [2]half
-	free, err := s.readArc(a, flow, &pair)
-	s.link(s.graph.Arc(a).From, s.graph.Arc(a).To, &pair, free)
-	return err
+	if isFree(spec) {
+		back := min(max(flow, spec.Lower), spec.Capacity) - spec.Lower
+		s.carry(spec.From, spec.To, back, spec.Cost*scale)
+		pair[0], pair[1] = halvesOf(a, spec, int32(back))
+	}
+	s.link(spec.From, spec.To, &pair, isFree(spec))
+	return nil
 }
 
 func (s *Solver) attachRising(a flowgraph.RisingArc, flow int64) error {
+	if err := s.readRising(a, flow); err != nil {
+		return err
+	}
 	var pair [2]half
-	free, err := s.readRising(a, flow, &pair)
-	s.link(s.graph.RisingArc(a).From, s.graph.RisingArc(a).To, &pair, free)
-	return err
+	s.link(s.graph.RisingArc(a).From, s.graph.RisingArc(a).To, &pair, s.risingHalves(a, &pair))
+	return nil
 }
 
 func (s *Solver) link(from, to flowgraph.Node, pair *[2]half, free bool) {
@@ -112,8 +125,8 @@ func (s *Solver) link(from, to flowgraph.Node, pair *[2]half, free bool) {
 
 // noteFresh remembers v if it has no halves, so that its price means nothing.
 func (s *Solver) noteFresh(v flowgraph.Node) {
-	if nv := &s.nodes[v]; nv.first == nv.end && nv.mark != s.epoch {
-		nv.mark = s.epoch
+	if nv := &s.nodes[v]; nv.first == nv.end && s.trails[v].mark != s.epoch {
+		s.trails[v].mark = s.epoch
 		s.fresh = append(s.fresh, int32(v))
 	}
 }
@@ -128,19 +141,19 @@ func (s *Solver) priceFresh() {
 		highest, lowest := int64(infinity), int64(-infinity)
 		for i := nu.first; i < nu.end; i++ {
 			switch h := &s.arcs[i]; {
-			case s.nodes[h.head].mark == s.epoch:
+			case s.trails[h.head].mark == s.epoch:
 			case h.room > 0:
-				highest = min(highest, h.cost+s.price[h.head])
+				highest = min(highest, h.cost+s.nodes[h.head].price)
 			default:
-				lowest = max(lowest, h.cost+s.price[h.head])
+				lowest = max(lowest, h.cost+s.nodes[h.head].price)
 			}
 		}
 		if magnitude(highest) <= priceLimit {
-			s.price[u] = highest
+			s.nodes[u].price = highest
 		} else if magnitude(lowest) <= priceLimit {
-			s.price[u] = lowest
+			s.nodes[u].price = lowest
 		}
-		nu.mark = 0
+		s.trails[u].mark = 0
 	}
 }
 
@@ -153,7 +166,7 @@ func (s *Solver) relieve() {
 			continue
 		}
 		h, u := &s.arcs[i], s.arcs[*s.slot(id ^ 1)].head
-		if h.room > 0 && h.cost+s.price[h.head] < s.price[u] {
+		if h.room > 0 && h.cost+s.nodes[h.head].price < s.nodes[u].price {
 			s.restore(u, 0)
 		}
 	}

@@ -6,20 +6,25 @@ var directions = [...]direction{forward, backward}
 
 // finish takes a 0-optimal pseudoflow to the optimum along shortest paths. It
 // begins with searches from single nodes, which cost nothing far from a change.
-// What those cannot settle it moves in primal-dual phases over the whole
-// network. If it may yield and makes slow progress it returns errTooSlow, and
-// the pseudoflow is still 0-optimal.
+// What those cannot settle it moves within bands, and then in primal-dual phases over
+// the whole network. If it may yield and makes slow progress it returns errTooSlow,
+// and the pseudoflow is still 0-optimal.
 func (s *Solver) finish(mayYield bool) error {
-	s.watch(mayYield)
-	for _, dir := range directions {
-		s.drain(dir)
-	}
-	for radius := int64(nearWork); radius <= farWork; radius *= 8 {
-		for _, dir := range directions {
-			if err := s.searchAll(dir, radius); err != nil {
-				return err
-			}
+	s.watch(true)
+	err := s.searchNearby(farWork)
+	slow := errors.Is(err, errTooSlow)
+	switch {
+	case err != nil && !slow:
+		return err
+	case s.pace.left > fewUnits && s.bandsSuit():
+		if err := s.solveBands(); err != nil {
+			return err
 		}
+		s.watch(mayYield)
+	case !mayYield:
+		s.watch(false)
+	case slow:
+		return err
 	}
 	for {
 		settled := true
@@ -29,7 +34,7 @@ func (s *Solver) finish(mayYield bool) error {
 				continue
 			}
 			settled = false
-			if err := s.proceed(phasePasses); err != nil {
+			if err := s.proceed(); err != nil {
 				return err
 			}
 			if err := s.phase(dir, left); err != nil {
@@ -42,10 +47,25 @@ func (s *Solver) finish(mayYield bool) error {
 	}
 }
 
+// searchNearby settles what it can by searches that grow up to the given work.
+func (s *Solver) searchNearby(most int64) error {
+	for _, dir := range directions {
+		s.drain(dir)
+	}
+	for radius := int64(nearWork); radius <= most; radius *= 8 {
+		for _, dir := range directions {
+			if err := s.searchAll(dir, radius); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // phase moves some of the imbalance that is left in one direction.
 func (s *Solver) phase(dir direction, left int64) error {
 	if left <= fewUnits {
-		return s.searchAll(dir, infinity>>8)
+		return s.searchAll(dir, infinity>>16)
 	}
 	if err := s.reprice(dir, 0); err != nil {
 		return err
@@ -64,7 +84,7 @@ func (s *Solver) searchAll(dir direction, radius int64) error {
 	credit := s.work + s.size()
 	for _, u := range s.pending {
 		for s.nodes[u].excess*dir > 0 && u != s.root && s.work < credit {
-			if err := s.proceed(searchPasses); err != nil {
+			if err := s.proceed(); err != nil {
 				return err
 			}
 			err := s.search(u, dir, radius)
@@ -102,9 +122,9 @@ func (s *Solver) drain(dir direction) (moved bool) {
 // marked with the epoch once this pass has met it, and with the epoch plus one
 // while it is on the path or known to lead nowhere.
 func (s *Solver) descend(source int32, dir direction) (target int32, ok bool) {
-	nodes, arcs, price := s.nodes, s.arcs, s.price
+	nodes, arcs := s.nodes, s.arcs
 	met, barred := s.epoch, s.epoch+1
-	if nodes[source].mark == barred {
+	if s.trails[source].mark == barred {
 		return 0, false
 	}
 	s.visited = append(s.visited[:0], source)
@@ -112,17 +132,17 @@ func (s *Solver) descend(source int32, dir direction) (target int32, ok bool) {
 	for len(stack) > 0 && !s.absorbs(stack[len(stack)-1], dir) {
 		u := stack[len(stack)-1]
 		nu := &nodes[u]
-		if nu.mark < met {
+		if s.trails[u].mark < met {
 			nu.current = nu.first
 		}
-		nu.mark = barred
-		i, end, level := nu.current, nu.reach(dir), price[u]
+		s.trails[u].mark = barred
+		i, end, level := nu.current, nu.reach(dir), nodes[u].price
 		if dir == forward {
-			for i < end && (arcs[i].cost+price[arcs[i].head] != level || nodes[arcs[i].head].mark == barred) {
+			for i < end && (arcs[i].cost+nodes[arcs[i].head].price != level || s.trails[arcs[i].head].mark == barred) {
 				i++
 			}
 		} else {
-			for i < end && (arcs[i].back == 0 || price[arcs[i].head]-s.backCost(&arcs[i]) != level || nodes[arcs[i].head].mark == barred) {
+			for i < end && (arcs[i].back == 0 || nodes[arcs[i].head].price-s.backCost(&arcs[i]) != level || s.trails[arcs[i].head].mark == barred) {
 				i++
 			}
 		}
@@ -140,7 +160,7 @@ func (s *Solver) descend(source int32, dir direction) (target int32, ok bool) {
 	s.path = s.path[:0]
 	for _, u := range stack[:len(stack)-1] {
 		s.path = append(s.path, nodes[u].current)
-		nodes[u].mark = met
+		s.trails[u].mark = met
 	}
 	return stack[len(stack)-1], true
 }

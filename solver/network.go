@@ -34,15 +34,14 @@ type node struct {
 	first, open, end int32
 	current          int32 // where the last scan for an admissible half stopped
 	excess           int64
-	mark             int32 // scratch, compared with Solver.epoch
-	via              int32 // scratch: the slot by which a search came here
+	// A scan reads only the price of each head, and so fetches what the next step needs.
+	price int64
 }
 
 // network is the residual network of a pseudoflow, with its prices.
 type network struct {
 	arcs  []half
 	nodes []node
-	price []int64 // apart from nodes, because scans read nothing else of a head
 	limit []int32 // by node: how far its block may grow in place
 	slots []int32 // by the id of a plain half: its index in arcs
 	ramps []ramp  // by rising arc
@@ -93,6 +92,19 @@ func (n *network) push(u, i, amount int32) {
 		n.swap(i, from.open)
 	}
 }
+
+// move sends amount along the half named id, through as many steps as that takes.
+func (n *network) move(id halfID, amount int32) {
+	for amount > 0 {
+		i := *n.slot(id)
+		part := min(amount, n.arcs[i].room)
+		n.push(n.tail(id), i, part)
+		amount -= part
+	}
+}
+
+// tail returns the node that the half named id leaves.
+func (n *network) tail(id halfID) int32 { return n.arcs[*n.slot(id ^ 1)].head }
 
 func (n *network) swap(i, j int32) {
 	if i == j {
@@ -146,24 +158,4 @@ func (n *network) relocate(u int32) {
 		n.put(first+int32(i), h)
 	}
 	nu.first, nu.open, nu.end, nu.current = first, first+nu.open-nu.first, first+size, first
-}
-
-// extend returns s at the given length, keeping what it held. Elements beyond
-// that may be stale. New memory comes with headroom, so that the first edits
-// after a cold solve do not copy everything.
-func extend[T any](s []T, length int) []T {
-	if length <= cap(s) {
-		return s[:length]
-	}
-	grown := make([]T, length, length+length/4)
-	copy(grown, s)
-	return grown
-}
-
-// padded returns s with zeros appended up to the given length.
-func padded[T any](s []T, length int) []T {
-	if length <= cap(s) {
-		clear(s[len(s):length])
-	}
-	return extend(s, length)
 }

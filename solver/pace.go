@@ -2,10 +2,10 @@ package solver
 
 import "errors"
 
-var errTooSlow = errors.New("shortest paths are too slow")
+var errTooSlow = errors.New("progress is too slow")
 
-// pace watches how fast shortest paths settle the imbalance, to tell when cost
-// scaling would be quicker. It looks at growing intervals.
+// pace watches how fast shortest paths settle the imbalance, to tell when another way
+// would be quicker. It looks each time the work has doubled.
 type pace struct {
 	start     int64 // the work done before the watch began
 	last, due int64 // the work at the last look, and at the next
@@ -17,19 +17,29 @@ func (s *Solver) watch(mayYield bool) {
 	left := s.imbalance(forward) + s.imbalance(backward)
 	s.pace = pace{start: s.work, last: s.work, due: infinity, left: left, leftThen: left}
 	if mayYield {
-		s.pace.due = s.work + s.size()
+		s.pace.due = s.work + max(s.size()/firstLook, min(s.size(), leastLook))
 	}
 }
 
-// proceed returns errTooSlow if, at the pace since the last look, the rest would
-// take more passes than patience; or the context's error if it is done.
-func (s *Solver) proceed(patience int64) error {
+// proceed returns errTooSlow if the pace is too slow, or the context's error if it is done.
+func (s *Solver) proceed() error {
 	if p := &s.pace; s.work >= p.due {
-		pass, spent, settled := s.size(), s.work-p.start, p.leftThen-p.left
-		if spent > mostPasses*pass || float64(p.left)*float64(s.work-p.last) > float64(settled)*float64(patience*pass) {
+		spent := s.work - p.start
+		if spent > mostPasses*s.size() || s.lagging() {
 			return errTooSlow
 		}
-		p.last, p.due, p.leftThen = s.work, s.work+min(spent, patience*pass/4), p.left
+		p.last, p.due, p.leftThen = s.work, s.work+spent, p.left
 	}
 	return s.ctx.Err()
+}
+
+// lagging judges the progress since the last look. A small network stays in the cache,
+// and is given patience passes at the present rate. In a large one the easy units go
+// first and the rate says little about the rest, so what is left must have halved.
+func (s *Solver) lagging() bool {
+	p := &s.pace
+	if s.size() < bandSize {
+		return float64(p.left)*float64(s.work-p.last) > float64(p.leftThen-p.left)*float64(patience*s.size())
+	}
+	return 2*p.left > p.leftThen && p.left > tailUnits
 }

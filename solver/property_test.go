@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-var algorithms = []solver.Algorithm{solver.Auto, solver.Relaxation, solver.CostScaling}
+var algorithms = solver.Algorithms()
 
 func newSolver(g *flowgraph.Graph, algorithm solver.Algorithm) *solver.Solver {
 	s := solver.New(g)

@@ -55,7 +55,7 @@ func (n *network) show(r *ramp, forward, backward *half) {
 // appendHidden appends, as offers, the steps that lie behind h, a half of a
 // ramp, until they hold more than wanted.
 func (n *network) appendHidden(offers []offer, h *half, wanted int64) []offer {
-	r, head := &n.ramps[^h.id>>1], n.price[h.head]
+	r, head := &n.ramps[^h.id>>1], n.nodes[h.head].price
 	at, dir := r.at, int32(1)
 	if ^h.id&1 == 1 {
 		dir = -1
@@ -130,12 +130,12 @@ func (s *Solver) charge(r *ramp, spec flowgraph.RisingSpec, sign int64) {
 	}
 }
 
-// readRising is readArc for a rising arc.
-func (s *Solver) readRising(a flowgraph.RisingArc, flow int64, pair *[2]half) (bool, error) {
+// readRising takes in a rising arc with about the given flow.
+func (s *Solver) readRising(a flowgraph.RisingArc, flow int64) error {
 	spec, r := s.graph.RisingArc(a), &s.ramps[a]
 	r.slot = [2]int32{nowhere, nowhere}
 	if err := s.setSteps(r, spec.Steps); err != nil {
-		return false, fmt.Errorf("rising arc %d: %w", a, err)
+		return fmt.Errorf("rising arc %d: %w", a, err)
 	}
 	if spec.From == spec.To {
 		flow = 0
@@ -144,8 +144,15 @@ func (s *Solver) readRising(a flowgraph.RisingArc, flow int64, pair *[2]half) (b
 		}
 	}
 	s.fill(r, spec, flow)
+	return nil
+}
+
+// risingHalves puts the halves of a rising arc in pair, and reports whether the
+// algorithms have anything to decide about it.
+func (s *Solver) risingHalves(a flowgraph.RisingArc, pair *[2]half) bool {
+	spec, r := s.graph.RisingArc(a), &s.ramps[a]
 	pair[0] = half{head: int32(spec.To), id: ^halfID(2 * a)}
 	pair[1] = half{head: int32(spec.From), id: pair[0].id ^ 1}
 	s.show(r, &pair[0], &pair[1])
-	return spec.From != spec.To && s.steps[r.last].top > 0, nil
+	return spec.From != spec.To && s.steps[r.last].top > 0
 }

@@ -39,11 +39,11 @@ func (s *Solver) relaxRound() (moved bool) {
 // excess along the halves that this makes admissible. It reports false if it
 // could push nothing.
 func (s *Solver) relaxNode(u int32) bool {
-	nu, price := &s.nodes[u], s.price
+	nu, nodes := &s.nodes[u], s.nodes
 	open := s.arcs[nu.first:nu.open]
 	if len(open) > hubDegree && nu.excess < fewUnits {
 		for i := nu.current; i < nu.open; i++ {
-			if h := &s.arcs[i]; h.cost+price[h.head] == price[u] {
+			if h := &s.arcs[i]; h.cost+nodes[h.head].price == nodes[u].price {
 				s.work += int64(i - nu.current)
 				nu.current = i
 				s.send(u, i, nu.excess)
@@ -55,7 +55,7 @@ func (s *Solver) relaxNode(u int32) bool {
 	s.work += int64(len(open))
 	best, second, at := int64(infinity), int64(infinity), 0
 	for i := range open {
-		level := open[i].cost + price[open[i].head]
+		level := open[i].cost + nodes[open[i].head].price
 		second = min(second, max(level, best))
 		if level < best {
 			at = i
@@ -69,9 +69,9 @@ func (s *Solver) relaxNode(u int32) bool {
 	if int64(h.room) < nu.excess && nu.excess >= fewUnits {
 		return s.relaxWidely(u)
 	}
-	price[u] = best
+	nodes[u].price = best
 	if int64(h.room) == nu.excess && second <= priceLimit && !h.id.rising() {
-		price[u] = second // the best half is about to be full
+		nodes[u].price = second // the best half is about to be full
 	}
 	s.send(u, nu.first+int32(at), nu.excess)
 	return true
@@ -83,7 +83,7 @@ func (s *Solver) relaxWidely(u int32) bool {
 	offers := s.offers[:0]
 	for i := nu.first; i < nu.open; i++ {
 		h := &s.arcs[i]
-		offers = append(offers, offer{level: h.cost + s.price[h.head], room: int64(h.room)})
+		offers = append(offers, offer{level: h.cost + s.nodes[h.head].price, room: int64(h.room)})
 		if h.id.rising() {
 			offers = s.appendHidden(offers, h, nu.excess)
 		}
@@ -94,7 +94,7 @@ func (s *Solver) relaxWidely(u int32) bool {
 	if level > priceLimit {
 		return false
 	}
-	s.price[u] = level
+	s.nodes[u].price = level
 	s.pushBelow(u, level, 0)
 	s.pushBelow(u, level+1, 0)
 	return true

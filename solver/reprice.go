@@ -13,8 +13,8 @@ func (s *Solver) reprice(dir direction, eps int64) error {
 	shift := uint(bits.Len64(uint64(eps>>1))) & 63
 	radius, err := s.spread(dir, eps, shift)
 	for u := range s.nodes {
-		s.price[u] += dir * min(s.dist[u], radius) << shift
-		if err == nil && magnitude(s.price[u]) > priceLimit {
+		s.nodes[u].price += dir * min(s.dist[u], radius) << shift
+		if err == nil && magnitude(s.nodes[u].price) > priceLimit {
 			err = errPriceRange
 		}
 		s.dist[u], s.nodes[u].current = infinity, s.nodes[u].first
@@ -28,7 +28,7 @@ func (s *Solver) reprice(dir direction, eps int64) error {
 // spread runs Dijkstra's algorithm from all absorbing nodes, against the
 // direction, until it has met every source, and returns how far it went.
 func (s *Solver) spread(dir direction, eps int64, shift uint) (radius int64, err error) {
-	nodes, price, dist, heap := s.nodes, s.price, s.dist, &s.heap
+	nodes, dist, heap := s.nodes, s.dist, &s.heap
 	heap.reset()
 	sources := 0
 	for u := range int32(len(nodes)) {
@@ -55,11 +55,11 @@ func (s *Solver) spread(dir direction, eps int64, shift uint) (radius int64, err
 		}
 		block := s.arcs[nu.first:nu.reach(-dir)]
 		s.work += int64(len(block)) + visitWork
-		base := radius<<shift + dir*price[e.node] + eps
+		base := radius<<shift + dir*nodes[e.node].price + eps
 		if dir == backward {
 			for i := range block {
 				h := &block[i]
-				if d := (base + h.cost + price[h.head]) >> shift; d < dist[h.head] {
+				if d := (base + h.cost + nodes[h.head].price) >> shift; d < dist[h.head] {
 					dist[h.head] = d
 					heap.push(d, h.head)
 				}
@@ -71,7 +71,7 @@ func (s *Solver) spread(dir direction, eps int64, shift uint) (radius int64, err
 			if h.back == 0 {
 				continue
 			}
-			if d := (base + s.backCost(h) - price[h.head]) >> shift; d < dist[h.head] {
+			if d := (base + s.backCost(h) - nodes[h.head].price) >> shift; d < dist[h.head] {
 				dist[h.head] = d
 				heap.push(d, h.head)
 			}

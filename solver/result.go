@@ -28,7 +28,7 @@ func (r *Result) RisingFlow(a flowgraph.RisingArc) int64 { return r.solver.ramps
 // Only differences mean anything, and prices are seldom unique: Price(v) -
 // Price(w) lies between what it would save to send one unit less from v to w,
 // and what it would cost to send one more.
-func (r *Result) Price(v flowgraph.Node) int64 { return r.solver.price[v] >> scaleBits }
+func (r *Result) Price(v flowgraph.Node) int64 { return r.solver.nodes[v].price >> scaleBits }
 
 func (s *Solver) flow(a flowgraph.Arc) int64 {
 	var flow int64

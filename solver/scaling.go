@@ -1,48 +1,9 @@
 package solver
 
-import "math/bits"
-
 // pathLength is how many halves cost scaling looks ahead before it pushes.
 const pathLength = 6
 
-// costCensus counts the costs that the solver has read, by bit length.
-type costCensus struct {
-	count    [65]int64
-	largest  uint64
-	negative bool
-}
-
-func (c *costCensus) add(cost int64) {
-	m := magnitude(cost)
-	c.count[bits.Len64(m)]++
-	c.largest = max(c.largest, m)
-	c.negative = c.negative || cost < 0
-}
-
-// ordinary returns the bit length of the largest cost, leaving out penalties:
-// costs that a wide gap parts from at least a third of the rest. Scaling down
-// from a penalty would spend many phases deciding nothing, whereas one global
-// price update leaps the gap.
-func (c *costCensus) ordinary() int {
-	const gap = 4
-	var total, seen int64
-	for _, n := range c.count[1:] {
-		total += n
-	}
-	top := 0
-	for length := 1; length < len(c.count); length++ {
-		if c.count[length] == 0 {
-			continue
-		}
-		if length > top+gap && 3*seen >= total {
-			break
-		}
-		top, seen = length, seen+c.count[length]
-	}
-	return top
-}
-
-// scaling is the state of one run of cost scaling.
+// scaling is the state of one phase of cost scaling.
 type scaling struct {
 	eps   int64 // a power of two
 	first bool  // this is the first phase, whose ε was a guess
@@ -50,7 +11,7 @@ type scaling struct {
 	// Since the last global price update, which is due when either is used up:
 	relabelsLeft, pushesLeft int64
 
-	updates int  // in this phase
+	updates int
 	acyclic bool // no cycle of admissible halves exists
 }
 
@@ -69,16 +30,22 @@ func (s *Solver) scaleCosts() error {
 		if err := s.refine(&run); err != nil {
 			return err
 		}
-		if run.eps == 1 {
+		if run.eps == 1 && !s.focus.partial {
 			break
 		}
-		run = scaling{eps: max(1, run.eps>>epsBits)}
-		s.restoreAll(run.eps)
+		// The last phase is repeated on the whole network, and seldom finds much to do.
+		reach, eps := int64(infinity), max(1, run.eps>>epsBits)
+		if run.eps > 1 {
+			reach = s.reachFor(eps)
+		}
+		run = scaling{eps: eps}
+		s.narrow(reach)
+		s.restoreAll(eps)
 	}
 	s.root = root
 	// Rounding makes most of the slightly negative reduced costs zero.
-	for u := range s.price {
-		s.price[u] &^= scale - 1
+	for u := range s.nodes {
+		s.nodes[u].price &^= scale - 1
 	}
 	s.restoreAll(0)
 	return nil
@@ -86,7 +53,7 @@ func (s *Solver) scaleCosts() error {
 
 // refine takes an ε-optimal pseudoflow to an ε-optimal flow.
 func (s *Solver) refine(run *scaling) error {
-	run.allow(s.size())
+	run.allow(s.focusSize())
 	for len(s.pending) > 0 {
 		for _, u := range s.takePending() {
 			s.queued[u] = false
@@ -120,45 +87,58 @@ func (s *Solver) update(run *scaling) error {
 	if run.first && run.updates%stallUpdates == 0 && uint64(run.eps) <= s.costs.largest/16 {
 		run.eps *= 16
 	}
-	run.allow(s.size())
+	if s.focus.partial && run.updates > narrowUpdates {
+		s.narrow(infinity) // it misses the arcs that were set aside
+		s.restoreAll(run.eps)
+		run.acyclic = false
+	}
+	run.allow(s.focusSize())
 	return s.reprice(forward, run.eps)
 }
 
 // discharge is one step of partial augment-relabel: it extends a path of
 // admissible halves from source, relabelling dead ends, and pushes along it.
 func (s *Solver) discharge(source int32, run *scaling) {
-	nodes, arcs, price := s.nodes, s.arcs, s.price
+	nodes, arcs := s.nodes, s.arcs
 	path, length := [pathLength + 1]int32{source}, 0
 	for length < pathLength && nodes[path[length]].excess >= 0 && run.relabelsLeft >= 0 {
-		u := path[length]
-		nu := &nodes[u]
-		own, lowest, i := price[u], int64(infinity), nu.current
-		for ; i < nu.open; i++ {
-			level := arcs[i].cost + price[arcs[i].head]
-			if level < own {
-				break
-			}
-			lowest = min(lowest, level)
+		nu := &nodes[path[length]]
+		// A hub is scanned on from where it stopped. For another node it is as quick, and
+		// leads better, to relabel it and try its cheapest half.
+		i, open := nu.current, arcs[nu.first:nu.open]
+		hub := len(open) > hubDegree
+		for hub && i < nu.open && arcs[i].cost+nodes[arcs[i].head].price >= nu.price {
+			i++
 		}
-		if i < nu.open {
+		if i < nu.open && arcs[i].cost+nodes[arcs[i].head].price < nu.price {
 			nu.current = i
 			length++
 			path[length] = arcs[i].head
 			continue
 		}
-		lowest = min(lowest, s.lowestLevel(arcs[nu.first:min(nu.current, nu.open)]))
+		lowest, at := int64(infinity), 0
+		for i := range open {
+			level := open[i].cost + nodes[open[i].head].price
+			if level < lowest {
+				at = i
+			}
+			lowest = min(lowest, level)
+		}
+		if nu.current = nu.first; !hub {
+			nu.current += int32(at)
+		}
 		if length > 0 {
-			// u may have no open half at all; the way back bounds its price.
+			// The node may have no open half at all; the way back bounds its price.
 			length--
-			previous := path[length]
-			lowest = min(lowest, price[previous]-arcs[nodes[previous].current].cost)
+			previous := &nodes[path[length]]
+			lowest = min(lowest, previous.price-arcs[previous.current].cost)
 		}
 		if lowest+run.eps > priceLimit {
 			run.relabelsLeft = -1 // the update finds out why
 			return
 		}
-		price[u], nu.current = max(own, lowest+run.eps), nu.first
-		run.relabelsLeft -= int64(nu.open-nu.first) + visitWork
+		nu.price = max(nu.price, lowest+run.eps)
+		run.relabelsLeft -= int64(len(open)) + visitWork
 	}
 	run.pushesLeft -= int64(length)
 	s.pushAlong(source, length)
@@ -171,7 +151,7 @@ func (s *Solver) pushAlong(source int32, length int) {
 	for range length {
 		nu := &s.nodes[u]
 		i := nu.current
-		if nu.excess <= 0 || i >= nu.open || s.arcs[i].cost+s.price[s.arcs[i].head] >= s.price[u] {
+		if nu.excess <= 0 || i >= nu.open || s.arcs[i].cost+s.nodes[s.arcs[i].head].price >= s.nodes[u].price {
 			break // the path crossed itself
 		}
 		v := s.arcs[i].head

@@ -42,23 +42,27 @@ func (nu *node) reach(dir direction) int32 {
 }
 
 // search moves flow between source and the nearest node that absorbs it, along
-// a shortest path, and shifts the prices of the nodes nearer than that one. It
-// changes nothing if that takes more work than budget.
+// a shortest path, and shifts the prices of the nodes nearer than that one. If that
+// takes more work than budget it moves nothing, but still shifts the prices as far
+// as it has come, which brings source nearer for whatever is tried next.
 func (s *Solver) search(source int32, dir direction, budget int64) error {
 	defer s.forgetDistances()
-	target, err := s.explore(source, dir, s.work+budget)
-	if err != nil {
+	target, err := s.explore(source, dir, budget)
+	if err != nil && !errors.Is(err, errTooFar) {
 		return err
 	}
 	reach := s.dist[target]
 	for _, v := range s.visited {
-		if s.price[v] += dir * max(0, reach-s.dist[v]); magnitude(s.price[v]) > priceLimit {
+		if s.nodes[v].price += dir * max(0, reach-s.dist[v]); magnitude(s.nodes[v].price) > priceLimit {
 			return errPriceRange
 		}
 	}
+	if err != nil {
+		return err
+	}
 	path := s.path[:0]
 	for v := target; v != source; {
-		i := s.nodes[v].via
+		i := s.trails[v].via
 		path = append(path, i)
 		v = s.arcs[*s.slot(s.arcs[i].id ^ 1)].head
 	}
@@ -67,9 +71,11 @@ func (s *Solver) search(source int32, dir direction, budget int64) error {
 	return nil
 }
 
-// explore is Dijkstra's algorithm on reduced costs, stopped early.
-func (s *Solver) explore(source int32, dir direction, until int64) (target int32, err error) {
-	nodes, price, dist, heap := s.nodes, s.price, s.dist, &s.heap
+// explore is Dijkstra's algorithm on reduced costs, stopped early. It also stops at a
+// hub: imbalances gather there, cancel, and leave together in a wider search.
+func (s *Solver) explore(source int32, dir direction, budget int64) (target int32, err error) {
+	nodes, dist, heap := s.nodes, s.dist, &s.heap
+	until := s.work + budget
 	heap.reset()
 	s.visited = append(s.visited[:0], source)
 	dist[source] = 0
@@ -81,38 +87,71 @@ func (s *Solver) explore(source int32, dir direction, until int64) (target int32
 		nu := &nodes[e.node]
 		block := s.arcs[nu.first:nu.reach(dir)]
 		if s.work+int64(len(block)) > until {
-			return 0, errTooFar
+			return e.node, errTooFar
 		}
 		s.work += int64(len(block)) + visitWork
-		base := e.dist - dir*price[e.node]
+		// The ends of the search come first, so that nothing beyond the nearest is queued.
+		base, steps := e.dist-dir*nu.price, s.strides[:0]
 		for i := range block {
 			h := &block[i]
-			v := h.head
-			d := base + dir*(h.cost+price[v])
+			cost := h.cost
 			if dir == backward {
 				if h.back == 0 {
 					continue
 				}
-				d = base + s.backCost(h) - price[v]
+				cost = s.backCost(h)
 			}
-			if d >= best || d >= dist[v] {
+			nv := &nodes[h.head]
+			d := base + cost + dir*nv.price
+			if d >= best {
 				continue
 			}
-			if dist[v] == infinity {
-				s.visited = append(s.visited, v)
+			if !s.absorbs(h.head, dir) && (!nv.isHub(dir, budget) || h.head == source) {
+				steps = append(steps, stride{d, h.head, nu.first + int32(i)})
+				continue
 			}
-			dist[v], nodes[v].via = d, nu.first+int32(i)
-			if !s.absorbs(v, dir) {
-				heap.push(d, v)
-			} else if best, target = d, v; d == e.dist {
+			best, target = d, h.head
+			if s.arrive(stride{d, h.head, nu.first + int32(i)}); d == e.dist {
 				return target, nil
 			}
 		}
+		s.strides = steps
+		s.queueStrides(best)
 	}
 	if best == infinity {
 		return 0, s.stranded(source)
 	}
 	return target, nil
+}
+
+// isHub reports whether scanning nu would take much of a search's budget, though not
+// most of the widest one's.
+func (nu *node) isHub(dir direction, budget int64) bool {
+	degree := int64(nu.reach(dir) - nu.first)
+	return degree >= budget/4 && degree <= farWork/2
+}
+
+// queueStrides queues those of s.strides that are shorter than limit and than any way known.
+func (s *Solver) queueStrides(limit int64) {
+	for _, step := range s.strides {
+		if step.dist < limit && step.dist < s.dist[step.node] {
+			s.arrive(step)
+			s.heap.push(step.dist, step.node)
+		}
+	}
+}
+
+// stride is a way to a node at some distance, by the half in a slot.
+type stride struct {
+	dist      int64
+	node, via int32
+}
+
+func (s *Solver) arrive(step stride) {
+	if s.dist[step.node] == infinity {
+		s.visited = append(s.visited, step.node)
+	}
+	s.dist[step.node], s.trails[step.node].via = step.dist, step.via
 }
 
 func (s *Solver) forgetDistances() {
@@ -125,7 +164,8 @@ func (s *Solver) forgetDistances() {
 // in any order, the slots of the halves that lead from one to the other.
 func (s *Solver) augment(source, target int32, dir direction) {
 	amount := s.nodes[source].excess * dir
-	if target != s.root {
+	absorbed := target != s.root && s.absorbs(target, dir)
+	if absorbed {
 		amount = min(amount, -s.nodes[target].excess*dir)
 	}
 	// Pushes move halves about, so the slots are traded for ids first.
@@ -137,9 +177,13 @@ func (s *Solver) augment(source, target int32, dir direction) {
 			amount, s.path[k] = min(amount, int64(h.back)), int32(h.id^1)
 		}
 	}
-	s.pace.left -= amount
-	if target != s.root {
+	switch {
+	case absorbed:
+		s.pace.left -= 2 * amount
+	case target == s.root:
 		s.pace.left -= amount
+	default:
+		s.enqueue(target)
 	}
 	for _, id := range s.path {
 		s.push(s.arcs[*s.slot(halfID(id) ^ 1)].head, *s.slot(halfID(id)), int32(amount))

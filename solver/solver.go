@@ -9,38 +9,6 @@ import (
 	"github.com/sluice-scheduler/sluice/flowgraph"
 )
 
-// Algorithm names a way to solve. All find the same cost; where several flows
-// have it, they may differ in which.
-type Algorithm uint8
-
-// The algorithms.
-const (
-	// Auto starts with relaxation and turns to cost scaling if that stalls.
-	Auto Algorithm = iota
-	// Relaxation is fastest where few nodes compete for the same arcs, and can
-	// be slower by orders of magnitude where many do.
-	Relaxation
-	// CostScaling is steady however much they compete.
-	CostScaling
-)
-
-// Algorithms lists the algorithms, the default first.
-func Algorithms() []Algorithm { return []Algorithm{Auto, Relaxation, CostScaling} }
-
-// String returns the algorithm's name in lower case.
-func (a Algorithm) String() string {
-	switch a {
-	case Auto:
-		return "auto"
-	case Relaxation:
-		return "relaxation"
-	case CostScaling:
-		return "cost-scaling"
-	default:
-		return fmt.Sprintf("algorithm(%d)", uint8(a))
-	}
-}
-
 // Solver solves one graph, as often as it is edited. It is for one goroutine,
 // and the graph must not change during Solve. Solvers may share a graph.
 type Solver struct {
@@ -72,12 +40,27 @@ type Solver struct {
 	queued         []bool  // by node: it is pending
 
 	epoch         int32
+	trails        []trail // by node
 	dist          []int64 // by node; infinity between searches
 	heap          radixHeap
 	visited, path []int32
+	strides       []stride
 	offers        []offer
+	tooDear       []bool   // by node: its price is above what ε allows
 	fresh         []int32  // nodes that got their first halves in this warm solve
 	strained      []halfID // halves that it linked
+
+	shares   [2]share
+	focus    focus
+	pivoting pivoting
+	band     *band
+	nested   bool // its graph is another solver's band
+}
+
+// trail is what searches note about a node.
+type trail struct {
+	mark int32 // compared with Solver.epoch
+	via  int32 // the slot by which a search came here
 }
 
 // New returns a solver for g.
@@ -85,8 +68,8 @@ func New(g *flowgraph.Graph) *Solver { return &Solver{graph: g} }
 
 // Solve returns a flow of least cost in the graph as it now stands.
 //
-// It is warm if the last Solve succeeded and the graph was not reset since: it
-// then starts from that flow and reads only what changed. Otherwise it is cold,
+// It is warm if the last Solve succeeded and the graph was not reset or largely
+// replaced since: it then starts from that flow and reads only what changed. Otherwise it is cold,
 // and reuses only memory. An error leaves the solver usable.
 func (s *Solver) Solve(ctx context.Context) (*Result, error) {
 	if err := ctx.Err(); err != nil {
@@ -94,7 +77,7 @@ func (s *Solver) Solve(ctx context.Context) (*Result, error) {
 	}
 	s.ctx, s.work = ctx, 0
 	edits, warm := s.graph.EditsSince(s.version)
-	warm = warm && s.optimal
+	warm = warm && s.optimal && s.fewChanges(len(edits))
 	s.version, s.optimal = s.graph.Version(), false
 	var err error
 	if warm {
@@ -115,54 +98,6 @@ func (s *Solver) Solve(ctx context.Context) (*Result, error) {
 	}
 	s.optimal, s.result = true, Result{solver: s, cost: cost}
 	return &s.result, nil
-}
-
-func (s *Solver) solveWarm(edits []flowgraph.Edit) error {
-	if err := s.catchUp(edits); err != nil {
-		return err
-	}
-	return s.optimise()
-}
-
-func (s *Solver) solveCold() error {
-	if err := s.load(); err != nil {
-		return err
-	}
-	if s.costs.negative {
-		s.restoreAll(0)
-	}
-	for u := int32(len(s.nodes)) - 1; u >= 0; u-- {
-		// A balanced node's price can rise to its cheapest way on for nothing,
-		// and then its neighbours see what going there really costs.
-		if nu := &s.nodes[u]; nu.excess == 0 && u != s.root {
-			if level := s.lowestLevel(s.arcs[nu.first:nu.open]); level <= priceLimit {
-				s.price[u] = level
-			}
-		}
-	}
-	for u := range int32(len(s.nodes)) {
-		if s.nodes[u].excess != 0 {
-			s.enqueue(u)
-		}
-	}
-	return s.optimise()
-}
-
-// optimise takes a 0-optimal pseudoflow to the optimum.
-func (s *Solver) optimise() error {
-	if len(s.pending) == 0 {
-		return nil
-	}
-	if s.Algorithm != CostScaling {
-		s.relax()
-		if err := s.finish(s.Algorithm != Relaxation); !errors.Is(err, errTooSlow) {
-			return err
-		}
-	}
-	if err := s.scaleCosts(); err != nil {
-		return err
-	}
-	return s.finish(false)
 }
 
 // size is the work of one pass over the network.
@@ -202,7 +137,7 @@ func (s *Solver) imbalance(dir direction) (sum int64) {
 func (s *Solver) nextEpoch() {
 	if s.epoch > math.MaxInt32-4 {
 		for u := range s.nodes {
-			s.nodes[u].mark = 0
+			s.trails[u].mark = 0
 		}
 		s.epoch = 0
 	}

@@ -1,0 +1,88 @@
+package solver
+
+import (
+	"errors"
+
+	"github.com/sluice-scheduler/sluice/flowgraph"
+)
+
+// fewChanges reports whether applying so many edits, and the graph's additions, is
+// quicker than reading the graph again.
+func (s *Solver) fewChanges(edits int) bool {
+	added := s.graph.NumArcs() - len(s.slots)/2 + s.graph.NumRisingArcs() - len(s.ramps)
+	return int64(edits+added) <= max(s.size()/editShare, fewEdits)
+}
+
+func (s *Solver) solveWarm(edits []flowgraph.Edit) error {
+	if err := s.catchUp(edits); err != nil {
+		return err
+	}
+	return s.optimise(s.suitsSimplex())
+}
+
+func (s *Solver) solveCold() error {
+	if err := s.load(); err != nil {
+		return err
+	}
+	simplexFirst := s.Algorithm == Auto && s.isTinyOrDense()
+	if simplexFirst || s.Algorithm == NetworkSimplex {
+		if err := s.pivot(simplexFirst); !errors.Is(err, errTooSlow) {
+			return err
+		}
+	}
+	if s.costs.negative {
+		s.restoreAll(0)
+	}
+	for u := int32(len(s.nodes)) - 1; u >= 0; u-- {
+		// A balanced node's price can rise to its cheapest way on for nothing,
+		// and then its neighbours see what going there really costs.
+		if nu := &s.nodes[u]; nu.excess == 0 && u != s.root {
+			if level := s.lowestLevel(s.arcs[nu.first:nu.open]); level <= priceLimit {
+				nu.price = level
+			}
+		}
+	}
+	for u := range int32(len(s.nodes)) {
+		if s.nodes[u].excess != 0 {
+			s.enqueue(u)
+		}
+	}
+	return s.optimise(!simplexFirst && s.suitsSimplex())
+}
+
+// optimise takes a 0-optimal pseudoflow to the optimum. Under Auto each way hands over
+// to the next when its progress is too slow.
+func (s *Solver) optimise(trySimplex bool) error {
+	if len(s.pending) == 0 {
+		return nil
+	}
+	auto, err := s.Algorithm == Auto, errTooSlow
+	if auto || s.Algorithm == Relaxation {
+		s.relax()
+		err = s.finish(auto)
+	}
+	if errors.Is(err, errTooSlow) && (auto && trySimplex || s.Algorithm == NetworkSimplex) {
+		err = s.pivot(auto)
+	}
+	if !errors.Is(err, errTooSlow) {
+		return err
+	}
+	if err := s.scaleCosts(); err != nil {
+		return err
+	}
+	return s.finish(false)
+}
+
+// isTinyOrDense reports whether the simplex would be done before relaxation had shown
+// whether it stalls.
+func (s *Solver) isTinyOrDense() bool {
+	arcs := len(s.slots) / 2
+	return s.suitsSimplex() && (arcs+len(s.steps) <= tinyArcs || len(s.nodes) <= denseNodes && arcs >= denseDegree*len(s.nodes))
+}
+
+// suitsSimplex reports whether pivots would be cheap for what they achieve: the spanning
+// tree is small and has arcs to choose from, or few of its nodes are out of balance, as
+// in a band.
+func (s *Solver) suitsSimplex() bool {
+	return s.nested || len(s.nodes) <= simplexNodes && len(s.slots)/2 >= simplexDegree*len(s.nodes)
+}
