@@ -10,7 +10,7 @@ var directions = [...]direction{forward, backward}
 // the whole network. If it may yield and makes slow progress it returns errTooSlow,
 // and the pseudoflow is still 0-optimal.
 func (s *Solver) finish(mayYield bool) error {
-	s.watch(true)
+	s.watch(mayYield)
 	err := s.searchNearby(farWork)
 	slow := errors.Is(err, errTooSlow)
 	switch {
@@ -21,8 +21,6 @@ func (s *Solver) finish(mayYield bool) error {
 			return err
 		}
 		s.watch(mayYield)
-	case !mayYield:
-		s.watch(false)
 	case slow:
 		return err
 	}

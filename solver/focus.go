@@ -7,13 +7,14 @@ import (
 
 // As ε falls, prices settle, and an arc whose reduced cost is far from zero is unlikely
 // to change its flow again. A phase of cost scaling sets such arcs aside, by moving their
-// halves behind the ends of their blocks. It is a guess: the next phase looks at all
+// halves behind the ends of their blocks. It is a guess: the last phase looks at all
 // arcs again and mends any that it was wrong about.
 
 // focus is the state of a network whose far arcs may be set aside.
 type focus struct {
 	ends    []int32 // by node: the true end of its block
 	partial bool
+	reach   int64 // that it was narrowed to, if partial
 }
 
 // reachFor returns the reduced cost within which a phase at eps keeps arcs, or infinity
@@ -71,6 +72,9 @@ func (n *network) slackOf(h *half, own int64) int64 {
 // narrow keeps in each block only the halves whose arcs are within reach.
 func (s *Solver) narrow(reach int64) {
 	f := &s.focus
+	if f.partial && f.reach == reach {
+		return
+	}
 	if !f.partial {
 		if reach == infinity {
 			return
@@ -80,7 +84,7 @@ func (s *Solver) narrow(reach int64) {
 			f.ends[u] = s.nodes[u].end
 		}
 	}
-	f.partial = reach != infinity
+	f.partial, f.reach = reach != infinity, reach
 	s.inHalves(func(_ int, from, to int32) {
 		for u := from; u < to; u++ {
 			s.partition(u, reach)

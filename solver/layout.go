@@ -9,15 +9,15 @@ type share struct {
 	// cursors first count the run's halves at each node, and then point to where the next goes.
 	cursors []cursor
 	costs   costCensus
+	free    int      // arcs that need halves
 	odd     bool     // some arc has a lower bound, is a loop or is at fault
 	_       [64]byte // keeps the runs out of each other's cache lines
 }
 
 type cursor struct{ open, shut int32 }
 
-// loadArcs gives each node a block with the halves of all its arcs, which carry no flow
-// but their floors.
-func (s *Solver) loadArcs() error {
+// countArcs checks the arcs, enters their floors, and counts the halves at each node.
+func (s *Solver) countArcs() error {
 	g := s.graph
 	arcs := flowgraph.Arc(g.NumArcs())
 	s.shares[0].from, s.shares[0].to, s.shares[1].from, s.shares[1].to = 0, arcs/2, arcs/2, arcs
@@ -43,19 +43,25 @@ func (s *Solver) loadArcs() error {
 			last[pair[0].head].shut++
 		}
 	}
+	return nil
+}
+
+// layOut gives each node a block with the halves that countArcs counted.
+func (s *Solver) layOut() {
+	g, last := s.graph, s.shares[1].cursors
+	var pair [2]half
 	s.allot()
-	s.inParallel(int64(arcs), func(s *Solver, part int) { s.shares[part].place(s.graph, &s.network) })
+	s.inParallel(int64(g.NumArcs()), func(s *Solver, part int) { s.shares[part].place(s.graph, &s.network) })
 	for a := range flowgraph.RisingArc(g.NumRisingArcs()) {
 		if s.risingHalves(a, &pair) {
 			s.put(last[pair[1].head].takeOpen(), pair[0])
 			s.put(last[pair[0].head].takeShut(), pair[1])
 		}
 	}
-	return nil
 }
 
 func (sh *share) count(g *flowgraph.Graph) {
-	sh.cursors, sh.costs, sh.odd = padded(sh.cursors[:0], g.NumNodes()), costCensus{}, false
+	sh.cursors, sh.costs, sh.odd, sh.free = padded(sh.cursors[:0], g.NumNodes()), costCensus{}, false, 0
 	cursors := sh.cursors
 	for a := sh.from; a < sh.to; a++ {
 		spec := g.Arc(a)
@@ -64,6 +70,7 @@ func (sh *share) count(g *flowgraph.Graph) {
 			sh.odd = true
 		}
 		if isFree(spec) {
+			sh.free++
 			cursors[spec.From].open++
 			cursors[spec.To].shut++
 		}

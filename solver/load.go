@@ -24,14 +24,14 @@ const (
 // lower bound, or all that a loop of negative cost can carry.
 type floor struct{ amount, cost int64 }
 
-// load builds the network from the whole graph, with zero prices and the least
-// flow on every arc.
+// load reads and checks the whole graph, ready for layOut. It leaves zero prices and
+// the least flow on every arc.
 func (s *Solver) load() error {
 	s.clear()
 	if err := s.grow(); err != nil {
 		return err
 	}
-	if err := s.loadArcs(); err != nil {
+	if err := s.countArcs(); err != nil {
 		return err
 	}
 	return s.checkTotals()
@@ -43,7 +43,7 @@ func (s *Solver) clear() {
 		arcs: s.arcs[:0], nodes: s.nodes[:0], limit: s.limit[:0],
 		slots: s.slots[:0], ramps: s.ramps[:0], steps: s.steps[:0],
 	}
-	s.trails, s.focus.partial = s.trails[:0], false
+	s.trails, s.focus.partial, s.direct = s.trails[:0], false, false
 	s.supply, s.floors = s.supply[:0], s.floors[:0]
 	s.balance, s.volume, s.costs, s.root = 0, 0, costCensus{}, 0
 	s.pending, s.queued, s.dist, s.epoch = s.pending[:0], s.queued[:0], s.dist[:0], 0

@@ -4,7 +4,7 @@ import "unsafe"
 
 // element is what the solver keeps arrays of. None holds a pointer.
 type element interface {
-	half | node | ramp | step | floor | cursor | trail | halfID | role | int32 | int64 | bool
+	half | node | ramp | step | floor | cursor | trail | role | int32 | int64 | bool
 }
 
 // extend returns s at the given length, keeping what it held. Elements beyond that may

@@ -2,6 +2,7 @@ package solver
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/sluice-scheduler/sluice/solver/internal/simplex"
 )
@@ -12,61 +13,72 @@ type pivoting struct {
 	halves []halfID // by arc of the problem; a rising half stands once for each step
 }
 
-// pivot takes any pseudoflow to the optimum by the network simplex. If it may yield and
-// takes too long it returns errTooSlow, and has changed nothing.
-func (s *Solver) pivot(mayYield bool) error {
+// pivot takes any pseudoflow to the optimum by the network simplex. Under Auto it may
+// return errTooSlow, and has then changed nothing.
+func (s *Solver) pivot() error {
 	p := &s.pivoting
 	open := 0
 	for u := range s.nodes {
 		open += int(s.nodes[u].open - s.nodes[u].first)
 	}
-	if hidden := len(s.steps) - 3*len(s.ramps); hidden > 0 {
-		open += hidden
-	}
-	p.Reset(len(s.nodes), open)
-	p.halves = extend(p.halves[:0], open)[:0]
+	s.beginPivots(open + max(0, len(s.steps)-3*len(s.ramps)))
 	for u := range int32(len(s.nodes)) {
-		nu := &s.nodes[u]
-		p.SetSupply(u, nu.excess)
-		for i := nu.first; i < nu.open; i++ {
+		for i := s.nodes[u].first; i < s.nodes[u].open; i++ {
 			h := &s.arcs[i]
-			p.add(u, h, h.room, h.cost)
-			if h.id.rising() {
-				s.offers = s.appendHidden(s.offers[:0], h, infinity)
-				for _, step := range s.offers {
-					p.add(u, h, int32(step.room), step.level-s.nodes[h.head].price)
-				}
+			if p.add(u, h); !h.id.rising() {
+				continue
+			}
+			s.offers = s.appendHidden(s.offers[:0], h, infinity)
+			for _, step := range s.offers {
+				p.add(u, &half{cost: step.level - s.nodes[h.head].price, head: h.head, id: h.id, room: int32(step.room)})
 			}
 		}
 	}
+	if err := s.runPivots(); err != nil {
+		return err
+	}
+	for i, id := range p.halves {
+		s.move(id, p.Flow(i))
+	}
+	s.takePrices(len(s.nodes))
+	return nil
+}
 
+func (s *Solver) beginPivots(arcs int) {
+	p := &s.pivoting
+	p.Reset(len(s.nodes), arcs)
+	p.halves = slices.Grow(p.halves[:0], arcs)
+	for u := range int32(len(s.nodes)) {
+		p.SetSupply(u, s.nodes[u].excess)
+	}
+}
+
+func (p *pivoting) add(tail int32, h *half) {
+	p.AddArc(tail, h.head, h.room, h.cost/scale)
+	p.halves = append(p.halves, h.id)
+}
+
+func (s *Solver) runPivots() error {
 	const slice = 16 // passes between looks at the context
+	p := &s.pivoting
 	pass := int64(len(p.halves) + len(s.nodes) + 1)
 	for passes := int64(0); ; passes += slice {
 		switch status := p.Run(slice * pass); {
 		case status == simplex.Optimal:
-			p.commit(&s.network)
 			return nil
 		case status == simplex.Infeasible:
 			return fmt.Errorf("%w: some supply finds no demand", ErrInfeasible)
 		case s.ctx.Err() != nil:
 			return s.ctx.Err()
-		case mayYield && passes >= pivotPatience:
+		case s.Algorithm == Auto && passes >= pivotPatience:
 			return errTooSlow
 		}
 	}
 }
 
-func (p *pivoting) add(tail int32, h *half, room int32, cost int64) {
-	p.AddArc(tail, h.head, room, cost/scale)
-	p.halves = append(p.halves, h.id)
-}
-
-func (p *pivoting) commit(n *network) {
-	for a, id := range p.halves {
-		n.move(id, p.Flow(a))
-	}
-	for u := range n.nodes {
-		n.nodes[u].price = p.Price(int32(u)) * scale
+// takePrices gives the first so many nodes the simplex's prices.
+func (s *Solver) takePrices(nodes int) {
+	for u := range int32(nodes) {
+		s.nodes[u].price = s.pivoting.Price(u) * scale
 	}
 }

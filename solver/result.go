@@ -32,7 +32,9 @@ func (r *Result) Price(v flowgraph.Node) int64 { return r.solver.nodes[v].price 
 
 func (s *Solver) flow(a flowgraph.Arc) int64 {
 	var flow int64
-	if i := s.slots[2*a]; i != nowhere {
+	if i := s.slots[2*a]; i != nowhere && s.direct {
+		flow = int64(s.pivoting.Flow(int(i)))
+	} else if i != nowhere {
 		flow = int64(s.arcs[i].back)
 	}
 	if int(a) < len(s.floors) {

@@ -53,6 +53,7 @@ type Solver struct {
 	shares   [2]share
 	focus    focus
 	pivoting pivoting
+	direct   bool // the flow is in the simplex, and the network is not laid out
 	band     *band
 	nested   bool // its graph is another solver's band
 }
@@ -107,6 +108,14 @@ func (s *Solver) enqueue(u int32) {
 	if !s.queued[u] {
 		s.queued[u] = true
 		s.pending = append(s.pending, u)
+	}
+}
+
+func (s *Solver) enqueueUnbalanced() {
+	for u := range int32(len(s.nodes)) {
+		if s.nodes[u].excess != 0 {
+			s.enqueue(u)
+		}
 	}
 }
 

@@ -14,19 +14,29 @@ func (s *Solver) fewChanges(edits int) bool {
 }
 
 func (s *Solver) solveWarm(edits []flowgraph.Edit) error {
+	if s.direct {
+		return s.resume()
+	}
 	if err := s.catchUp(edits); err != nil {
 		return err
 	}
-	return s.optimise(s.suitsSimplex())
+	return s.optimise(true, s.suitsSimplex())
 }
 
 func (s *Solver) solveCold() error {
 	if err := s.load(); err != nil {
 		return err
 	}
-	simplexFirst := s.Algorithm == Auto && s.isTinyOrDense()
-	if simplexFirst || s.Algorithm == NetworkSimplex {
-		if err := s.pivot(simplexFirst); !errors.Is(err, errTooSlow) {
+	simplexFirst := s.Algorithm == NetworkSimplex || s.Algorithm == Auto && s.isTinyOrDense()
+	direct := simplexFirst && len(s.ramps) == 0
+	if direct {
+		if err := s.pivotDirectly(); !errors.Is(err, errTooSlow) {
+			return err
+		}
+	}
+	s.layOut()
+	if simplexFirst && !direct {
+		if err := s.pivot(); !errors.Is(err, errTooSlow) {
 			return err
 		}
 	}
@@ -42,27 +52,23 @@ func (s *Solver) solveCold() error {
 			}
 		}
 	}
-	for u := range int32(len(s.nodes)) {
-		if s.nodes[u].excess != 0 {
-			s.enqueue(u)
-		}
-	}
-	return s.optimise(!simplexFirst && s.suitsSimplex())
+	s.enqueueUnbalanced()
+	return s.optimise(len(s.slots)/2 < scalingDegree*len(s.nodes), !simplexFirst && s.suitsSimplex())
 }
 
 // optimise takes a 0-optimal pseudoflow to the optimum. Under Auto each way hands over
 // to the next when its progress is too slow.
-func (s *Solver) optimise(trySimplex bool) error {
+func (s *Solver) optimise(tryRelaxation, trySimplex bool) error {
 	if len(s.pending) == 0 {
 		return nil
 	}
 	auto, err := s.Algorithm == Auto, errTooSlow
-	if auto || s.Algorithm == Relaxation {
+	if auto && tryRelaxation || s.Algorithm == Relaxation {
 		s.relax()
 		err = s.finish(auto)
 	}
 	if errors.Is(err, errTooSlow) && (auto && trySimplex || s.Algorithm == NetworkSimplex) {
-		err = s.pivot(auto)
+		err = s.pivot()
 	}
 	if !errors.Is(err, errTooSlow) {
 		return err

@@ -20,6 +20,8 @@ const (
 	relaxNodeWork = 32
 	relaxSpans    = 3
 	relaxPercent  = 70
+	// A cold solve skips it from scalingDegree arcs a node, where one round costs a phase.
+	scalingDegree = 16
 	// Above hubDegree open halves, a scan resumes and does not restart.
 	hubDegree = 32
 	// Below fewUnits of excess, handling units singly beats handling them at once.
@@ -67,7 +69,7 @@ const (
 	stallUpdates = 32
 	// A phase keeps the arcs within reachInEps times ε, and at least leastDegree halves
 	// a node. It takes the others back if it needs more than narrowUpdates updates.
-	reachInEps    = 64
+	reachInEps    = 16
 	leastDegree   = 4
 	narrowUpdates = 8
 )
