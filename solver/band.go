@@ -71,7 +71,7 @@ func (s *Solver) solveBands() error {
 		if err := b.commit(s, result, width); err != nil {
 			return err
 		}
-		s.watch(true)
+		s.watch(hasty)
 		if err := s.searchNearby(farWork / 8); err != nil && !errors.Is(err, errTooSlow) {
 			return err
 		}

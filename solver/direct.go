@@ -8,7 +8,7 @@ import "github.com/sluice-scheduler/sluice/flowgraph"
 // number in the simplex.
 
 // pivotDirectly is pivot for a graph that is loaded but not laid out, and has no rising arcs.
-func (s *Solver) pivotDirectly() error {
+func (s *Solver) pivotDirectly(r resolve) error {
 	g, p := s.graph, &s.pivoting
 	s.beginPivots(s.shares[0].free + s.shares[1].free)
 	for a := range flowgraph.Arc(g.NumArcs()) {
@@ -19,7 +19,7 @@ func (s *Solver) pivotDirectly() error {
 			p.add(int32(spec.From), &forward)
 		}
 	}
-	if err := s.runPivots(); err != nil {
+	if err := s.runPivots(r); err != nil {
 		return err
 	}
 	for i, id := range p.halves {

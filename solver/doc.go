@@ -35,7 +35,7 @@
 // whose reduced cost is far from zero. For n nodes, m arcs and costs up to
 // C there are O(log C) phases, of O(n²m) steps each in the textbook form. That
 // form goes on until ε < 1/n; this one stops at 1/8, rounds the prices, and
-// leaves the little that is out of balance to shortest paths.
+// leaves what is out of balance, usually little, to shortest paths.
 //
 // The network simplex (Dantzig; Cunningham's strongly feasible trees) keeps a
 // spanning tree and brings in one arc of negative reduced cost at a time. A pivot
@@ -58,8 +58,8 @@
 // count work, not time. A solver that has seen a graph's size before allocates nothing to speak of.
 //
 // Beyond these limits the answer is [ErrOverflow], never a wrong number:
-//   - an arc's bounds, the gap between them, and the capacity of a step are at
-//     most [MaxCapacity] in magnitude;
+//   - a lower bound, the flow above it, and the capacity of a step are at most
+//     [MaxCapacity] in magnitude. An arc's capacity may be larger if it goes unused;
 //   - a cost's magnitude times the number of nodes is at most 2⁵⁵, and prices
 //     stay within 2⁵⁷;
 //   - the magnitudes of the supplies sum to at most 2⁶¹;

@@ -96,7 +96,7 @@ func (s *Solver) attachArc(a flowgraph.Arc, flow int64) error {
 	}
 	var pair [2]half
 	if isFree(spec) {
-		back := min(max(flow, spec.Lower), spec.Capacity) - spec.Lower
+		back := min(max(flow, spec.Lower)-spec.Lower, int64(span(spec)))
 		s.carry(spec.From, spec.To, back, spec.Cost*scale)
 		pair[0], pair[1] = halvesOf(a, spec, int32(back))
 	}
@@ -165,7 +165,7 @@ func (s *Solver) relieve() {
 		if i == nowhere {
 			continue
 		}
-		h, u := &s.arcs[i], s.arcs[*s.slot(id ^ 1)].head
+		h, u := &s.arcs[i], s.tail(id)
 		if h.room > 0 && h.cost+s.nodes[h.head].price < s.nodes[u].price {
 			s.restore(u, 0)
 		}

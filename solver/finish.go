@@ -7,10 +7,10 @@ var directions = [...]direction{forward, backward}
 // finish takes a 0-optimal pseudoflow to the optimum along shortest paths. It
 // begins with searches from single nodes, which cost nothing far from a change.
 // What those cannot settle it moves within bands, and then in primal-dual phases over
-// the whole network. If it may yield and makes slow progress it returns errTooSlow,
+// the whole network. If its resolve runs out it returns errTooSlow,
 // and the pseudoflow is still 0-optimal.
-func (s *Solver) finish(mayYield bool) error {
-	s.watch(mayYield)
+func (s *Solver) finish(r resolve) error {
+	s.watch(r)
 	err := s.searchNearby(farWork)
 	slow := errors.Is(err, errTooSlow)
 	switch {
@@ -20,7 +20,7 @@ func (s *Solver) finish(mayYield bool) error {
 		if err := s.solveBands(); err != nil {
 			return err
 		}
-		s.watch(mayYield)
+		s.watch(r)
 	case slow:
 		return err
 	}
@@ -48,7 +48,9 @@ func (s *Solver) finish(mayYield bool) error {
 // searchNearby settles what it can by searches that grow up to the given work.
 func (s *Solver) searchNearby(most int64) error {
 	for _, dir := range directions {
-		s.drain(dir)
+		if _, err := s.drain(dir); err != nil {
+			return err
+		}
 	}
 	for radius := int64(nearWork); radius <= most; radius *= 8 {
 		for _, dir := range directions {
@@ -68,12 +70,11 @@ func (s *Solver) phase(dir direction, left int64) error {
 	if err := s.reprice(dir, 0); err != nil {
 		return err
 	}
-	for s.drain(dir) {
-		if err := s.ctx.Err(); err != nil {
+	for {
+		if moved, err := s.drain(dir); err != nil || !moved {
 			return err
 		}
 	}
-	return nil
 }
 
 // searchAll settles pending nodes by searches that each take no more work than
@@ -101,7 +102,7 @@ func (s *Solver) searchAll(dir direction, radius int64) error {
 // drain makes one depth-first pass over the halves of zero reduced cost, moving
 // flow between pending nodes and nodes that absorb it, and reports whether it
 // moved any.
-func (s *Solver) drain(dir direction) (moved bool) {
+func (s *Solver) drain(dir direction) (moved bool, err error) {
 	s.nextEpoch()
 	for _, source := range s.pending {
 		for source != s.root && s.nodes[source].excess*dir > 0 {
@@ -111,9 +112,12 @@ func (s *Solver) drain(dir direction) (moved bool) {
 			}
 			s.augment(source, target, dir)
 			moved = true
+			if err := s.proceed(); err != nil {
+				return moved, err
+			}
 		}
 	}
-	return moved
+	return moved, nil
 }
 
 // descend looks for a tight path from source and leaves it in s.path. A node is

@@ -48,7 +48,7 @@ func (s *Solver) sample() iter.Seq2[int32, *half] {
 		// The stride is odd, so that forward and backward halves take turns.
 		stride := (len(s.slots)+2*len(s.ramps))/samples | 1
 		for id := halfID(-2 * len(s.ramps)); int(id) < len(s.slots); id += halfID(stride) {
-			if i := *s.slot(id); i != nowhere && !yield(s.arcs[*s.slot(id ^ 1)].head, &s.arcs[i]) {
+			if i := *s.slot(id); i != nowhere && !yield(s.tail(id), &s.arcs[i]) {
 				return
 			}
 		}

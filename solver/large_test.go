@@ -10,7 +10,7 @@ import (
 	"github.com/sluice-scheduler/sluice/solver"
 )
 
-// Bands, narrowed phases and the second core come into play only on large graphs.
+// Bands and the second core come into play only on large graphs.
 
 // market is a large assignment: sellers of a unit or two, each with a few
 // arcs to buyers whose costs rise. Some arcs have lower bounds or negative costs.

@@ -7,7 +7,8 @@ import (
 	"github.com/sluice-scheduler/sluice/flowgraph"
 )
 
-// MaxCapacity is the most that an arc, or one step of a rising arc, may carry.
+// MaxCapacity is the most that an arc may carry above its lower bound, and the
+// largest capacity of a step of a rising arc.
 const MaxCapacity = math.MaxInt32
 
 const (
@@ -44,7 +45,7 @@ func (s *Solver) clear() {
 		slots: s.slots[:0], ramps: s.ramps[:0], steps: s.steps[:0],
 	}
 	s.trails, s.focus.partial, s.direct = s.trails[:0], false, false
-	s.supply, s.floors = s.supply[:0], s.floors[:0]
+	s.supply, s.floors, s.clipped = s.supply[:0], s.floors[:0], s.clipped[:0]
 	s.balance, s.volume, s.costs, s.root = 0, 0, costCensus{}, 0
 	s.pending, s.queued, s.dist, s.epoch = s.pending[:0], s.queued[:0], s.dist[:0], 0
 }
@@ -89,7 +90,7 @@ func checkArc(a flowgraph.Arc, spec flowgraph.ArcSpec) error {
 	switch {
 	case spec.Capacity < spec.Lower:
 		return fmt.Errorf("arc %d: %w: bounds %d to %d", a, ErrInvalid, spec.Lower, spec.Capacity)
-	case spec.Capacity > MaxCapacity || spec.Lower < -MaxCapacity || spec.Capacity-spec.Lower > MaxCapacity:
+	case magnitude(spec.Lower) > MaxCapacity:
 		return fmt.Errorf("arc %d: %w: bounds %d to %d", a, ErrOverflow, spec.Lower, spec.Capacity)
 	}
 	return nil
@@ -102,6 +103,9 @@ func isFree(spec flowgraph.ArcSpec) bool { return spec.From != spec.To && spec.L
 func (s *Solver) readFloor(a flowgraph.Arc, spec flowgraph.ArcSpec) error {
 	if err := checkArc(a, spec); err != nil {
 		return err
+	}
+	if isClipped(spec) {
+		s.clipped = append(s.clipped, a)
 	}
 	least := spec.Lower
 	if spec.From == spec.To && spec.Cost < 0 {
@@ -117,7 +121,7 @@ func (s *Solver) readFloor(a flowgraph.Arc, spec flowgraph.ArcSpec) error {
 
 // halvesOf returns the halves of a free arc that carries back above its lower bound.
 func halvesOf(a flowgraph.Arc, spec flowgraph.ArcSpec, back int32) (forward, backward half) {
-	cost, room := spec.Cost*scale, int32(spec.Capacity-spec.Lower)-back
+	cost, room := spec.Cost*scale, span(spec)-back
 	return half{cost: cost, head: int32(spec.To), id: halfID(2 * a), room: room, back: back},
 		half{cost: -cost, head: int32(spec.From), id: halfID(2*a + 1), room: back, back: room}
 }

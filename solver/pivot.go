@@ -13,9 +13,9 @@ type pivoting struct {
 	halves []halfID // by arc of the problem; a rising half stands once for each step
 }
 
-// pivot takes any pseudoflow to the optimum by the network simplex. Under Auto it may
-// return errTooSlow, and has then changed nothing.
-func (s *Solver) pivot() error {
+// pivot takes any pseudoflow to the optimum by the network simplex. If its resolve runs
+// out it returns errTooSlow, and has changed nothing.
+func (s *Solver) pivot(r resolve) error {
 	p := &s.pivoting
 	open := 0
 	for u := range s.nodes {
@@ -34,7 +34,7 @@ func (s *Solver) pivot() error {
 			}
 		}
 	}
-	if err := s.runPivots(); err != nil {
+	if err := s.runPivots(r); err != nil {
 		return err
 	}
 	for i, id := range p.halves {
@@ -58,7 +58,7 @@ func (p *pivoting) add(tail int32, h *half) {
 	p.halves = append(p.halves, h.id)
 }
 
-func (s *Solver) runPivots() error {
+func (s *Solver) runPivots(r resolve) error {
 	const slice = 16 // passes between looks at the context
 	p := &s.pivoting
 	pass := int64(len(p.halves) + len(s.nodes) + 1)
@@ -70,7 +70,7 @@ func (s *Solver) runPivots() error {
 			return fmt.Errorf("%w: some supply finds no demand", ErrInfeasible)
 		case s.ctx.Err() != nil:
 			return s.ctx.Err()
-		case s.Algorithm == Auto && passes >= pivotPatience:
+		case r != endless && passes >= pivotPatience:
 			return errTooSlow
 		}
 	}

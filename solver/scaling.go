@@ -12,11 +12,10 @@ type scaling struct {
 	relabelsLeft, pushesLeft int64
 
 	updates int
-	acyclic bool // no cycle of admissible halves exists
 }
 
 // scaleCosts takes a 0-optimal pseudoflow, through ε-optimal flows for falling
-// ε, to one that is 0-optimal again and nearly balanced.
+// ε, to one that is 0-optimal again and as a rule nearly balanced.
 func (s *Solver) scaleCosts() error {
 	// Excess only moves forward here, so the root must be a node like any other.
 	root := s.root
@@ -25,7 +24,7 @@ func (s *Solver) scaleCosts() error {
 	for u := range s.nodes {
 		s.nodes[u].current = s.nodes[u].first
 	}
-	run := scaling{eps: 1 << max(0, s.costs.ordinary()+scaleBits-firstEpsBits), first: true, acyclic: true}
+	run := scaling{eps: 1 << max(0, s.costs.ordinary()+scaleBits-firstEpsBits), first: true}
 	for {
 		if err := s.refine(&run); err != nil {
 			return err
@@ -54,6 +53,9 @@ func (s *Solver) scaleCosts() error {
 // refine takes an ε-optimal pseudoflow to an ε-optimal flow.
 func (s *Solver) refine(run *scaling) error {
 	run.allow(s.focusSize())
+	if run.first {
+		run.relabelsLeft = -1 // prices have furthest to go, so it starts with an update
+	}
 	for len(s.pending) > 0 {
 		for _, u := range s.takePending() {
 			s.queued[u] = false
@@ -79,9 +81,8 @@ func (s *Solver) update(run *scaling) error {
 	// A phase starts by filling only the halves below -ε, which is quicker than
 	// filling all negative ones but can leave admissible cycles. A small excess
 	// would circle one until it is full, pushing and never relabelling.
-	if run.pushesLeft < 0 && !run.acyclic {
+	if run.pushesLeft < 0 {
 		s.restoreAll(0)
-		run.acyclic = true
 	}
 	run.updates++
 	if run.first && run.updates%stallUpdates == 0 && uint64(run.eps) <= s.costs.largest/16 {
@@ -90,7 +91,6 @@ func (s *Solver) update(run *scaling) error {
 	if s.focus.partial && run.updates > narrowUpdates {
 		s.narrow(infinity) // it misses the arcs that were set aside
 		s.restoreAll(run.eps)
-		run.acyclic = false
 	}
 	run.allow(s.focusSize())
 	return s.reprice(forward, run.eps)
@@ -104,7 +104,7 @@ func (s *Solver) discharge(source int32, run *scaling) {
 	for length < pathLength && nodes[path[length]].excess >= 0 && run.relabelsLeft >= 0 {
 		nu := &nodes[path[length]]
 		// A hub is scanned on from where it stopped. For another node it is as quick, and
-		// leads better, to relabel it and try its cheapest half.
+		// leads better, to find its cheapest half.
 		i, open := nu.current, arcs[nu.first:nu.open]
 		hub := len(open) > hubDegree
 		for hub && i < nu.open && arcs[i].cost+nodes[arcs[i].head].price >= nu.price {
@@ -124,8 +124,11 @@ func (s *Solver) discharge(source int32, run *scaling) {
 			}
 			lowest = min(lowest, level)
 		}
-		if nu.current = nu.first; !hub {
+		if nu.current = nu.first; !hub || lowest < nu.price {
 			nu.current += int32(at)
+		}
+		if lowest < nu.price {
+			continue
 		}
 		if length > 0 {
 			// The node may have no open half at all; the way back bounds its price.
@@ -137,7 +140,7 @@ func (s *Solver) discharge(source int32, run *scaling) {
 			run.relabelsLeft = -1 // the update finds out why
 			return
 		}
-		nu.price = max(nu.price, lowest+run.eps)
+		nu.price = lowest + run.eps
 		run.relabelsLeft -= int64(len(open)) + visitWork
 	}
 	run.pushesLeft -= int64(length)

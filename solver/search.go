@@ -64,7 +64,7 @@ func (s *Solver) search(source int32, dir direction, budget int64) error {
 	for v := target; v != source; {
 		i := s.trails[v].via
 		path = append(path, i)
-		v = s.arcs[*s.slot(s.arcs[i].id ^ 1)].head
+		v = s.tail(s.arcs[i].id)
 	}
 	s.path = path
 	s.augment(source, target, dir)
@@ -186,7 +186,7 @@ func (s *Solver) augment(source, target int32, dir direction) {
 		s.enqueue(target)
 	}
 	for _, id := range s.path {
-		s.push(s.arcs[*s.slot(halfID(id) ^ 1)].head, *s.slot(halfID(id)), int32(amount))
+		s.push(s.tail(halfID(id)), *s.slot(halfID(id)), int32(amount))
 	}
 	s.work += pushWork * int64(len(s.path))
 }

@@ -23,11 +23,12 @@ type Solver struct {
 	network
 	supply  []int64 // by node, as last read
 	floors  []floor // by arc, up to the last that has one
-	balance int64   // the sum of the supplies
-	volume  uint64  // the sum of their magnitudes
+	clipped []flowgraph.Arc
+	balance int64  // the sum of the supplies
+	volume  uint64 // the sum of their magnitudes
 	costs   costCensus
 
-	// root is the node of greatest demand. Paths may end there whatever its
+	// root is the node of greatest demand, or was when it was chosen. Paths may end there whatever its
 	// excess, which is zero once all others are. That spares the algorithms its
 	// block, usually the largest.
 	root int32
@@ -90,7 +91,7 @@ func (s *Solver) Solve(ctx context.Context) (*Result, error) {
 		err = s.solveCold()
 	}
 	s.ctx = nil
-	if err != nil {
+	if err := s.checkClipped(err); err != nil {
 		return nil, err
 	}
 	cost, ok := s.cost.unscaled()

@@ -76,7 +76,14 @@ func TestErrorsAreDistinctAndLeaveTheSolverUsable(t *testing.T) {
 		{"negative capacity", func(g *flowgraph.Graph) { g.SetCapacity(arc, -1) }, solver.ErrInvalid},
 		{"negative step", steps(flowgraph.Step{Capacity: -1}), solver.ErrInvalid},
 		{"falling steps", steps(flowgraph.Step{Capacity: 1, Cost: 2}, flowgraph.Step{Capacity: 1, Cost: 1}), solver.ErrInvalid},
-		{"huge capacity", func(g *flowgraph.Graph) { g.SetCapacity(arc, solver.MaxCapacity+1) }, solver.ErrOverflow},
+		{"huge flow", func(g *flowgraph.Graph) {
+			g.SetCapacity(arc, math.MaxInt64)
+			ship(g, solver.MaxCapacity+1)
+		}, solver.ErrOverflow},
+		{"huge capacity the wrong way", func(g *flowgraph.Graph) {
+			g.SetCapacity(arc, math.MaxInt64)
+			ship(g, -1)
+		}, solver.ErrInfeasible},
 		{"huge bounds", func(g *flowgraph.Graph) { g.SetBounds(arc, math.MinInt64, math.MaxInt64) }, solver.ErrOverflow},
 		{"huge step", steps(flowgraph.Step{Capacity: math.MaxInt64}), solver.ErrOverflow},
 		{"huge cost", func(g *flowgraph.Graph) { g.SetCost(arc, math.MaxInt64) }, solver.ErrOverflow},

@@ -28,15 +28,19 @@ func (s *Solver) solveCold() error {
 		return err
 	}
 	simplexFirst := s.Algorithm == NetworkSimplex || s.Algorithm == Auto && s.isTinyOrDense()
+	r := patient
+	if s.Algorithm == NetworkSimplex {
+		r = endless
+	}
 	direct := simplexFirst && len(s.ramps) == 0
 	if direct {
-		if err := s.pivotDirectly(); !errors.Is(err, errTooSlow) {
+		if err := s.pivotDirectly(r); !errors.Is(err, errTooSlow) {
 			return err
 		}
 	}
 	s.layOut()
 	if simplexFirst && !direct {
-		if err := s.pivot(); !errors.Is(err, errTooSlow) {
+		if err := s.pivot(r); !errors.Is(err, errTooSlow) {
 			return err
 		}
 	}
@@ -62,21 +66,39 @@ func (s *Solver) optimise(tryRelaxation, trySimplex bool) error {
 	if len(s.pending) == 0 {
 		return nil
 	}
-	auto, err := s.Algorithm == Auto, errTooSlow
-	if auto && tryRelaxation || s.Algorithm == Relaxation {
+	switch s.Algorithm {
+	case Relaxation:
 		s.relax()
-		err = s.finish(auto)
+		return s.finish(endless)
+	case CostScaling:
+		return s.scaleAndFinish(endless)
+	case NetworkSimplex:
+		return s.pivot(endless)
+	default:
 	}
-	if errors.Is(err, errTooSlow) && (auto && trySimplex || s.Algorithm == NetworkSimplex) {
-		err = s.pivot()
+	err := errTooSlow
+	if tryRelaxation {
+		s.relax()
+		err = s.finish(hasty)
 	}
-	if !errors.Is(err, errTooSlow) {
-		return err
+	if errors.Is(err, errTooSlow) && trySimplex {
+		err = s.pivot(patient)
 	}
+	if errors.Is(err, errTooSlow) {
+		err = s.scaleAndFinish(patient)
+	}
+	if errors.Is(err, errTooSlow) {
+		// Rounding the prices has filled large arcs, as it can where most costs tie.
+		err = s.pivot(endless)
+	}
+	return err
+}
+
+func (s *Solver) scaleAndFinish(r resolve) error {
 	if err := s.scaleCosts(); err != nil {
 		return err
 	}
-	return s.finish(false)
+	return s.finish(r)
 }
 
 // isTinyOrDense reports whether the simplex would be done before relaxation had shown

@@ -32,8 +32,8 @@ const (
 	nearWork = 512
 	farWork  = 32768
 	// The pace of shortest paths is first judged after a pass, or if that is more than
-	// leastLook a pass over firstLook. In a large network the last tailUnits may go at any
-	// pace. They never get more than mostPasses.
+	// leastLook a pass over firstLook. Below bandSize the rest may take patience passes;
+	// from there on the last tailUnits may go at any pace. The most is mostPasses.
 	firstLook  = 4
 	leastLook  = 1 << 14
 	patience   = 32

@@ -38,7 +38,7 @@ func (s *Solver) start() {
 		if supply < 0 {
 			n.up, n.down = -supply, unlimited+supply
 			s.price[v] = -s.penalty.now
-			s.progress.Supply -= supply
+			s.progress.supply -= supply
 		}
 		s.nodes[v] = n
 		join(s.ring, prev, v)
@@ -46,29 +46,29 @@ func (s *Solver) start() {
 	}
 	join(s.ring, prev, root)
 	s.nodes[root] = node{parent: root, size: root + 1, last: prev, arc: artificial}
-	s.progress.Unrouted = s.progress.Supply
-	s.progress.Work = int64(len(s.arcs) + len(s.nodes))
+	s.progress.unrouted = s.progress.supply
+	s.progress.work = int64(len(s.arcs) + len(s.nodes))
 }
 
 // raisePenalty doubles the penalty if flow is still unrouted and the latest
 // search found little to gain, or nothing. It reports whether it did.
 func (s *Solver) raisePenalty(gain int64) bool {
 	p := &s.penalty
-	if gain > 0 && (gain >= p.now/smallGainShare || s.progress.Work < p.due) {
+	if gain > 0 && (gain >= p.now/smallGainShare || s.progress.work < p.due) {
 		return false
 	}
-	if s.progress.Unrouted == 0 || p.now == p.limit {
+	if s.progress.unrouted == 0 || p.now == p.limit {
 		return false
 	}
 	rise := min(p.now, p.limit-p.now)
 	p.now += rise
 	root := s.root()
 	for v := s.ring[root].next; v != root; v = s.ring[s.nodes[v].last].next {
-		s.progress.Work++
+		s.progress.work++
 		if s.nodes[v].penalised() {
 			s.reprice(v, -rise)
 		}
 	}
-	p.due = s.progress.Work + int64(len(s.arcs))
+	p.due = s.progress.work + int64(len(s.arcs))
 	return true
 }

@@ -27,7 +27,7 @@ func (s *Solver) choose() (entering int32, gain int64) {
 	p := &s.pricing
 	for seen := 0; seen < len(s.arcs); p.bar /= 2 {
 		looked := p.collect(s.arcs, s.price)
-		s.progress.Work += int64(looked + p.listed)
+		s.progress.work += int64(looked + p.listed)
 		if best, least := p.sift(s.arcs, s.price); least < 0 {
 			p.steer(least)
 			return best, -least

@@ -30,13 +30,11 @@ const (
 	Infeasible
 )
 
-// Progress describes a solve so far.
-type Progress struct {
-	Supply     int64 // the positive supplies, once arcs of negative cost are full
-	Unrouted   int64 // how much of it is on artificial arcs; it may rise as well as fall
-	Pivots     int64
-	Degenerate int64 // pivots that moved no flow
-	Work       int64 // in the unit of Run
+// progress describes a solve so far.
+type progress struct {
+	supply   int64 // the positive supplies, once arcs of negative cost are full
+	unrouted int64 // how much of it is on artificial arcs; it may rise as well as fall
+	work     int64 // in the unit of Run
 }
 
 // Solver holds one problem at a time: Reset, then SetSupply and AddArc, then
@@ -54,7 +52,7 @@ type Solver struct {
 	price    []int64 // may wrap round: only differences have meaning
 	pricing  pricing
 	penalty  penalty
-	progress Progress
+	progress progress
 	status   Status
 	started  bool
 }
@@ -89,12 +87,12 @@ func (s *Solver) SetSupply(v int32, supply int64) { s.nodes[v].down = supply }
 // Run does about so much more work, where the unit is a look at one arc or one
 // tree node. The result does not depend on how the work is split across calls.
 func (s *Solver) Run(work int64) Status {
-	before := s.progress.Work
+	before := s.progress.work
 	if !s.started {
 		s.started = true
 		s.start()
 	}
-	for s.status == Unfinished && s.progress.Work-before < work {
+	for s.status == Unfinished && s.progress.work-before < work {
 		entering, gain := s.choose()
 		if gain > 0 {
 			s.pivot(entering)
@@ -108,7 +106,7 @@ func (s *Solver) Run(work int64) Status {
 
 // finish gives the verdict, and leaves each arc's flow where Flow reads it.
 func (s *Solver) finish() {
-	if s.progress.Unrouted > 0 {
+	if s.progress.unrouted > 0 {
 		s.status = Infeasible
 		return
 	}
@@ -125,9 +123,6 @@ func (s *Solver) finish() {
 		s.capacity[n.arc] = -int32(flow)
 	}
 }
-
-// Progress reports on the calls to Run since Reset.
-func (s *Solver) Progress() Progress { return s.progress }
 
 // Flow returns the flow on an arc, once Run has returned Optimal.
 func (s *Solver) Flow(arc int) int32 { return max(0, -s.capacity[s.layout.slot(arc)]) }

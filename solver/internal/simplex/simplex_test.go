@@ -131,7 +131,7 @@ func TestVerdictsAreProved(t *testing.T) {
 		case status == Optimal:
 			p.checkCertificate(t, seed, &s)
 		case status == Unfinished:
-			t.Fatalf("seed %d: no end in sight: %+v", seed, s.Progress())
+			t.Fatalf("seed %d: no end in sight: %+v", seed, s.progress)
 		case p.feasible():
 			t.Fatalf("seed %d: a feasible problem was called infeasible", seed)
 		}
@@ -158,8 +158,8 @@ func TestStepsKeepTheInvariantAndChangeNothing(t *testing.T) {
 				}
 			}
 		}
-		if got := stepped.Run(1); got != want || stepped.Progress() != whole.Progress() {
-			t.Fatalf("seed %d: got %v after %+v, want %v after %+v", seed, got, stepped.Progress(), want, whole.Progress())
+		if got := stepped.Run(1); got != want || stepped.progress != whole.progress {
+			t.Fatalf("seed %d: got %v after %+v, want %v after %+v", seed, got, stepped.progress, want, whole.progress)
 		}
 		for i := range p.arcs {
 			if want == Optimal && stepped.Flow(i) != whole.Flow(i) {

@@ -32,11 +32,8 @@ func (s *Solver) pivot(entering int32) {
 
 	apex, downBlock, upBlock, downRoom, upRoom, steps := trace(nodes, a.from, a.to)
 	amount := min(downRoom, capacity, upRoom)
-	s.progress.Work += 2*steps + 1
-	s.progress.Pivots++
-	if amount == 0 {
-		s.progress.Degenerate++
-	} else {
+	s.progress.work += 2*steps + 1
+	if amount > 0 {
 		s.push(a.from, apex, -amount)
 		s.push(a.to, apex, amount)
 	}
@@ -90,7 +87,7 @@ func (s *Solver) push(v, apex int32, amount int64) {
 		n.down += amount
 	}
 	if n.penalised() {
-		s.progress.Unrouted -= amount
+		s.progress.unrouted -= amount
 	}
 }
 
@@ -110,7 +107,7 @@ func (s *Solver) reprice(top int32, rise int64) {
 	if rest := int32(len(ring)) - count; rest < count {
 		first, last, count, rise = ring[last].next, ring[top].prev, rest, -rise
 	}
-	s.progress.Work += int64(count)
+	s.progress.work += int64(count)
 	// Walking in from both ends lets two chains of loads overlap.
 	for ; count > 1; count -= 2 {
 		price[first] += rise
