@@ -25,6 +25,7 @@ func (s *Solver) countArcs() error {
 	for i := range s.shares {
 		sh := &s.shares[i]
 		s.costs.merge(&sh.costs)
+		s.halves += 2 * sh.free
 		for a := sh.from; sh.odd && a < sh.to; a++ {
 			if err := s.readFloor(a, g.Arc(a)); err != nil {
 				return err
@@ -39,6 +40,7 @@ func (s *Solver) countArcs() error {
 			return err
 		}
 		if s.risingHalves(a, &pair) {
+			s.halves += 2
 			last[pair[1].head].open++
 			last[pair[0].head].shut++
 		}

@@ -40,13 +40,14 @@ type node struct {
 
 // network is the residual network of a pseudoflow, with its prices.
 type network struct {
-	arcs  []half
-	nodes []node
-	limit []int32 // by node: how far its block may grow in place
-	slots []int32 // by the id of a plain half: its index in arcs
-	ramps []ramp  // by rising arc
-	steps []step  // backing store of the ramps
-	cost  wide    // of the pseudoflow, scaled
+	arcs   []half
+	nodes  []node
+	limit  []int32 // by node: how far its block may grow in place
+	slots  []int32 // by the id of a plain half: its index in arcs
+	ramps  []ramp  // by rising arc
+	steps  []step  // backing store of the ramps
+	halves int     // how many the blocks hold; removed arcs keep their ids but have none
+	cost   wide    // of the pseudoflow, scaled
 }
 
 // slot points to where the index of a half is kept.
@@ -133,6 +134,7 @@ func (n *network) insert(u int32, h half) {
 		nu.open++
 	}
 	nu.end++
+	n.halves++
 }
 
 // remove takes the half named id out of the block of u.
@@ -143,6 +145,7 @@ func (n *network) remove(u int32, id halfID) {
 		n.swap(*slot, nu.open)
 	}
 	nu.end--
+	n.halves--
 	n.swap(*slot, nu.end)
 	*slot = nowhere
 }

@@ -103,7 +103,7 @@ func (s *Solver) Solve(ctx context.Context) (*Result, error) {
 }
 
 // size is the work of one pass over the network.
-func (s *Solver) size() int64 { return int64(len(s.slots) + 2*len(s.ramps) + len(s.nodes)) }
+func (s *Solver) size() int64 { return int64(s.halves + len(s.nodes)) }
 
 func (s *Solver) enqueue(u int32) {
 	if !s.queued[u] {
