@@ -79,9 +79,8 @@ func (c *Cluster) Requeue(id TaskID) error {
 	if t == nil {
 		return ErrUnknownTask
 	}
-	if m := t.machine; m != nil {
-		c.release(t)
-		c.forgetIfGone(m)
+	if t.machine != nil {
+		c.vacate(t)
 		c.enqueue(t)
 		c.classifyByOwner(t)
 	}
@@ -94,9 +93,8 @@ func (c *Cluster) Finish(id TaskID) error {
 	if t == nil {
 		return ErrUnknownTask
 	}
-	if m := t.machine; m != nil {
-		c.release(t)
-		c.forgetIfGone(m)
+	if t.machine != nil {
+		c.vacate(t)
 	} else {
 		c.dequeue(t)
 	}
@@ -116,6 +114,13 @@ func (c *Cluster) ObserveTask(id TaskID, s TaskSample) error {
 		c.markStale(t.machine) // its key may depend on the samples
 	}
 	return nil
+}
+
+// vacate takes a running task off its machine for good.
+func (c *Cluster) vacate(t *Task) {
+	m := t.machine
+	c.release(t)
+	c.forgetIfGone(m)
 }
 
 func (c *Cluster) addTask(id TaskID, spec *TaskSpec) (*Task, error) {
