@@ -7,18 +7,22 @@
 //   - A [Class] is the tasks that are interchangeable for placement.
 //   - A machine type is the machines that the constraints in use treat alike.
 //     [Rules] are matched against types, never against single machines.
-//   - A [Group] is the machines of one type with the same room left.
+//   - A [Group] is the machines of one type with the same room left, and the same
+//     company as far as any rule can tell.
+//   - A [Tally] counts the tasks that a rule asks about in each domain of a [Topology].
 //
 // What always holds: a machine's free room is its capacity less the requests of
-// the tasks on it and of those that [Cluster.Admit] has let in; Admit never
-// takes it below zero, though tasks placed by others may; a method that returns
-// an error has changed nothing; and the same calls leave the same state, down
-// to the order of every list.
+// the tasks and claims on it and of the holds that [Cluster.Hold] has let in; Hold
+// never takes it below zero, though claims and tasks placed by others may; a method
+// that returns an error has changed nothing; and the same calls leave the same state.
 //
 // A Cluster is not safe for concurrent use.
 package cluster
 
-import "errors"
+import (
+	"errors"
+	"time"
+)
 
 // Errors for ids that do not name what a call needs.
 var (
@@ -35,6 +39,9 @@ type Options struct {
 	TaskKey func(*TaskSpec) string
 	// MachineKey, if set, keeps machines with different keys in different groups.
 	MachineKey func(*Machine) string
+	// Preemption and Migration say that the scheduler does these, so that more can wake
+	// a class that sleeps.
+	Preemption, Migration bool
 }
 
 // Cluster is the state of one pool of machines and its tasks.
@@ -49,16 +56,43 @@ type Cluster struct {
 	avoided    map[Owner]int // how many present machines avoid each owner
 	types      typeIndex
 	groups     groupIndex
+	topologies []*Topology
+	layout     uint64 // changes whenever a machine comes, goes or changes
+	shapes     []shape
+	shapesOf   [2]uint64 // the layout and the version of the types
 
 	tasks     map[TaskID]*Task
 	submitted uint64 // tasks so far, which gives each its age
 	classes   map[string]*Class
 	rules     map[string]*Rules
 	backlog   []*Class // the classes that have waiting tasks
+	badges    badgeIndex
+	tallies   map[string]*Tally
+	peerRules map[string]*peerRules
+	gangs     map[string]*Gang
+	levels    []level // lowest first
+	claimants map[*Class]struct{}
+	kept      map[TaskID]*Task // claims, by the task that is to be replaced
+	serials   int64
+
+	now    time.Duration
+	round  uint32
+	timers timers
+
+	journal []entry
+	open    int // transactions
+	scratch Vector
+
+	awake       []*Class
+	stirred     []*Gang
+	shelves     []*shelf
+	shelfByKey  map[shelfKey]*shelf
+	layoutWatch Tally // for its watchers only
 
 	stale     []*Machine // machines whose type or group is out of date
 	opened    []*Machine // machines that may take a task that they refused before
 	allOpened bool
+	openings  uint64
 }
 
 // New returns a cluster with no machines and no tasks.
@@ -74,5 +108,13 @@ func New(options Options) *Cluster {
 		tasks:      map[TaskID]*Task{},
 		classes:    map[string]*Class{},
 		rules:      map[string]*Rules{},
+		badges:     newBadgeIndex(),
+		tallies:    map[string]*Tally{},
+		peerRules:  map[string]*peerRules{},
+		gangs:      map[string]*Gang{},
+		claimants:  map[*Class]struct{}{},
+		kept:       map[TaskID]*Task{},
+		shelfByKey: map[shelfKey]*shelf{},
+		layout:     1,
 	}
 }

@@ -93,7 +93,7 @@ func TestNothingOutlivesItsUse(t *testing.T) {
 		t.Fatalf("%d groups while each host is asked for, want %d", got, n)
 	}
 	for i := range n {
-		must(t, c.Finish(TaskID(i)))
+		must(t, c.Finish(TaskID(i), false))
 	}
 	if got := len(groupSizes(c)); got > idleTraitsKept+1 {
 		t.Errorf("%d groups with nothing asked for, want at most %d", got, idleTraitsKept+1)
@@ -117,7 +117,7 @@ func TestHugeForeignTasksLeaveExactRoom(t *testing.T) {
 		if free := c.Machine("m0").Free()[1]; free >= 0 {
 			t.Errorf("%d free with %d huge tasks left", free, 3-id)
 		}
-		must(t, c.Finish(id))
+		must(t, c.Finish(id, false))
 	}
 	if free := c.Machine("m0").Free()[1]; free != 5 {
 		t.Errorf("%d free, want 5", free)

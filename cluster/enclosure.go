@@ -8,16 +8,20 @@ type Limit struct {
 // Free returns how many more tasks the enclosure takes.
 func (l *Limit) Free() int64 { return max(0, l.max-l.used) }
 
+// Room is Free, but negative if the enclosure is over its limit.
+func (l *Limit) Room() int64 { return l.max - l.used }
+
 type enclosure struct {
 	Limit
 	id       string
 	machines int
+	// Those of the used that are claims, and tasks that are leaving.
+	claimed, leaving int64
 }
 
-// enclose moves the machine, with its tasks, into the given enclosures.
+// enclose moves a machine with nothing counted on it into the given enclosures.
 func (c *Cluster) enclose(m *Machine, within []Enclosure) {
 	old := m.within
-	c.countWithin(m, -int64(len(m.tasks)))
 	m.within = nil
 	for _, spec := range within {
 		e := c.enclosures[spec.ID]
@@ -29,7 +33,6 @@ func (c *Cluster) enclose(m *Machine, within []Enclosure) {
 		e.machines++
 		m.within = append(m.within, e)
 	}
-	c.countWithin(m, int64(len(m.tasks)))
 	for _, e := range old {
 		if e.machines--; e.machines == 0 {
 			delete(c.enclosures, e.id)
@@ -50,16 +53,15 @@ func (c *Cluster) setLimit(e *enclosure, limit int64) {
 	e.max = limit
 }
 
-// countWithin counts tasks in or out of the machine's enclosures.
-func (c *Cluster) countWithin(m *Machine, change int64) {
+// openLimits notes that a task will leave the machine's enclosures, or already has.
+func (c *Cluster) openLimits(m *Machine, already bool) {
 	for _, e := range m.within {
-		c.allOpened = c.allOpened || change < 0 && e.Free() == 0
-		e.used += change
+		c.allOpened = c.allOpened || e.Free() == 0 || already && e.max != noTaskLimit
 	}
 }
 
-// appendLimits appends the limits that are set above the machine, outermost first.
-func (m *Machine) appendLimits(limits []*Limit) []*Limit {
+// AppendLimits appends the limits that are set above the machine, outermost first.
+func (m *Machine) AppendLimits(limits []*Limit) []*Limit {
 	for _, e := range m.within {
 		if e.max != noTaskLimit {
 			limits = append(limits, &e.Limit)

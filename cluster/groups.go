@@ -1,13 +1,13 @@
 package cluster
 
 import (
-	"math"
 	"math/bits"
 	"slices"
 )
 
 // Group is the present machines that are interchangeable for new tasks: they have
-// one type, one capacity, one free vector, the same limits above them and one key.
+// one type, one capacity, one free vector, the same limits above them and one key,
+// and every [Tally] has the same count for each.
 // The caller must not change a group, and must not use it after the next event or
 // [Cluster.Refresh].
 type Group struct {
@@ -27,23 +27,17 @@ type Group struct {
 	Key      string
 	Machines []*Machine
 
-	hash uint64
-	next *Group // with the same hash
+	domains []int32
+	company uint64
+	hash    uint64
+	next    *Group // with the same hash
 }
 
 // Binds reports whether an element of a request counts on these machines.
 func (g *Group) Binds(d int) bool { return g.Capacity[d] != unbound }
 
 // Holds returns how many tasks with this request fit on each machine.
-func (g *Group) Holds(request Vector) int64 {
-	n := int64(math.MaxInt64)
-	for d, amount := range request {
-		if amount > 0 && g.Binds(d) {
-			n = min(n, g.Free[d]/amount)
-		}
-	}
-	return n
-}
+func (g *Group) Holds(request Vector) int64 { return g.Free.Holds(request) }
 
 type groupIndex struct {
 	table[Group]
@@ -51,6 +45,7 @@ type groupIndex struct {
 	changed []int32
 	noted   []bool   // by index: whether it is in changed
 	probe   Group    // the group that a machine ought to be in
+	domains []int32  // those of that machine
 	spare   []*Group // a busy cluster retires thousands of groups a round
 }
 
@@ -66,15 +61,12 @@ func (c *Cluster) Refresh() []int32 {
 		if !m.present {
 			continue
 		}
-		if m.retype {
-			m.retype = false
-			c.groups.leave(m) // its type's number may be about to pass to another
-			c.types.assign(m)
-		}
+		c.retype(m)
 		key := ""
 		if c.options.MachineKey != nil {
 			key = c.options.MachineKey(m)
 		}
+		c.groups.domains = c.appendDomains(c.groups.domains[:0], m)
 		c.groups.place(m, key)
 	}
 	clear(c.stale)
@@ -89,32 +81,10 @@ func (c *Cluster) Refresh() []int32 {
 	return changed
 }
 
-// TakeOpened appends the indices of the groups that may take a task which they
-// would have refused at the last call. It may repeat some. Call it straight after
-// [Cluster.Refresh].
-func (c *Cluster) TakeOpened(groups []int32) []int32 {
-	for _, m := range c.opened {
-		m.opened = false
-		if m.present && !c.allOpened {
-			groups = append(groups, m.group.Index)
-		}
-	}
-	if c.allOpened {
-		for _, g := range c.groups.items {
-			if g != nil {
-				groups = append(groups, g.Index)
-			}
-		}
-	}
-	clear(c.opened)
-	c.opened, c.allOpened = c.opened[:0], false
-	return groups
-}
-
 // describe makes g the group that the machine belongs in, but for its members.
-func (g *Group) describe(m *Machine, key string) {
+func (g *Group) describe(m *Machine, key string, domains []int32) {
 	g.Type, g.Key, g.Tasks = m.typ.index, key, m.capacity[Slots]-m.free[Slots]
-	g.Limits = m.appendLimits(g.Limits[:0])
+	g.Limits = m.AppendLimits(g.Limits[:0])
 	if n := len(m.capacity); len(g.Capacity) != n {
 		both := make(Vector, 2*n)
 		g.Capacity, g.Free = both[:n:n], both[n:]
@@ -124,7 +94,11 @@ func (g *Group) describe(m *Machine, key string) {
 		g.Capacity[d], g.Free[d] = capacity, max(0, m.free[d])
 		hash = mix(mix(hash, uint64(capacity)), uint64(g.Free[d]))
 	}
-	hash = mixText(hash, key)
+	g.company, g.domains = m.company, append(g.domains[:0], domains...)
+	hash = mix(mixText(hash, key), g.company)
+	for _, d := range domains {
+		hash = mix(hash, uint64(d))
+	}
 	for _, e := range m.within {
 		if e.max != noTaskLimit {
 			hash = mixText(hash, e.id)
@@ -143,13 +117,13 @@ func mixText(hash uint64, text string) uint64 {
 }
 
 func (g *Group) sameAs(h *Group) bool {
-	return g.Type == h.Type && g.Tasks == h.Tasks && g.Key == h.Key &&
+	return g.Type == h.Type && g.Tasks == h.Tasks && g.Key == h.Key && g.company == h.company && slices.Equal(g.domains, h.domains) &&
 		slices.Equal(g.Free, h.Free) && slices.Equal(g.Capacity, h.Capacity) && slices.Equal(g.Limits, h.Limits)
 }
 
 // place moves the machine to the group that it now belongs in.
 func (x *groupIndex) place(m *Machine, key string) {
-	x.probe.describe(m, key)
+	x.probe.describe(m, key, x.domains)
 	if m.group != nil && m.group.sameAs(&x.probe) {
 		return
 	}
@@ -165,7 +139,7 @@ func (x *groupIndex) place(m *Machine, key string) {
 		} else {
 			g = new(Group)
 		}
-		g.describe(m, key)
+		g.describe(m, key, x.domains)
 		g.Index, g.next = x.add(g), first
 		x.byHash[g.hash] = g
 	}

@@ -15,11 +15,17 @@ type Machine struct {
 	within   []*enclosure
 	index    int32
 	inGroup  int32
+	lifted   int32 // how many of its occupants are
 
-	present, stale, retype, opened bool
+	// company is a hash of the tallies that count its tasks, and how often each does.
+	company uint64
+	version uint64
+
+	present, stale, retype, opened, altered bool
 
 	id      string
 	tasks   []*Task
+	claims  []*Task
 	parts   partTree
 	labels  map[string]string
 	taints  []Taint
@@ -43,6 +49,30 @@ func (m *Machine) Free() Vector { return m.free }
 // Tasks yields the tasks that run on the machine.
 func (m *Machine) Tasks() iter.Seq[*Task] { return slices.Values(m.tasks) }
 
+// Occupants yields the tasks on the machine, and then the claims.
+func (m *Machine) Occupants() iter.Seq[*Task] {
+	return func(yield func(*Task) bool) {
+		for _, list := range [...][]*Task{m.tasks, m.claims} {
+			for _, t := range list {
+				if !yield(t) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// AppendOccupants appends them.
+func (m *Machine) AppendOccupants(list []*Task) []*Task {
+	return append(append(list, m.tasks...), m.claims...)
+}
+
+// Version changes whenever the machine's occupants do, or their states.
+func (m *Machine) Version() uint64 { return m.version }
+
+// Present reports whether the machine takes new work.
+func (m *Machine) Present() bool { return m.present }
+
 // Group returns the machine's group as of the latest [Cluster.Refresh].
 func (m *Machine) Group() *Group { return m.group }
 
@@ -52,8 +82,9 @@ func (c *Cluster) Machine(id string) *Machine { return c.machines[id] }
 // MachineCount returns how many machines are present.
 func (c *Cluster) MachineCount() int { return c.present }
 
-// IndexLimit returns a number above every machine's [Machine.Index].
-func (c *Cluster) IndexLimit() int { return len(c.byIndex.items) }
+// Machines returns every known machine by its [Machine.Index], with nil where an index is
+// vacant. The caller must not change it.
+func (c *Cluster) Machines() []*Machine { return c.byIndex.items }
 
 // SetMachine adds a machine, updates one, or brings back one that was removed.
 // The tasks on it stay counted, even if they no longer fit.
@@ -68,21 +99,25 @@ func (c *Cluster) SetMachine(spec MachineSpec) error {
 		m.index = c.byIndex.add(m)
 		c.machines[m.id] = m
 	}
-	c.withdraw(m)
 	c.setAvoids(m, spec.Avoids)
+	c.withdraw(m)
 	m.labels, m.taints = maps.Clone(spec.Labels), slices.Clone(spec.Taints)
 	m.setParts(spec.Parts)
-	m.setCapacity(c.space.capacity(spec.Capacity))
-	m.capacity[Slots] = min(taskLimit(spec.MaxTasks), m.parts.capacity())
-	m.recount()
+	capacity := c.space.capacity(spec.Capacity)
+	capacity[Slots] = min(taskLimit(spec.MaxTasks), m.parts.capacity())
+	m.setCapacity(capacity)
 	c.enclose(m, spec.Within)
+	for _, t := range c.topologies {
+		t.join(m)
+	}
 
-	m.present = true
+	m.present, m.altered = true, true
 	c.present++
 	c.space.average = nil
 	c.types.indexLabels(m)
 	c.markRetype(m)
 	c.markOpened(m)
+	c.weighAll(m, 1)
 	return nil
 }
 
@@ -93,8 +128,12 @@ func (c *Cluster) RemoveMachine(id string) error {
 	if m == nil {
 		return ErrUnknownMachine
 	}
-	c.withdraw(m)
+	for len(m.claims) > 0 {
+		c.DropClaim(m.claims[0])
+	}
 	c.setAvoids(m, nil)
+	c.withdraw(m)
+	c.weighAll(m, 1)
 	c.forgetIfGone(m)
 	return nil
 }
@@ -110,8 +149,13 @@ func (c *Cluster) ObserveMachine(id string, s MachineSample) error {
 	return nil
 }
 
-// withdraw takes the machine out of everything that lists present machines.
+// withdraw takes the machine out of everything that lists present machines, and lifts
+// all that is on it.
 func (c *Cluster) withdraw(m *Machine) {
+	c.openLimits(m, false)
+	c.weighAll(m, -1)
+	c.layout++
+	c.alert(&c.layoutWatch)
 	if !m.present {
 		return
 	}
@@ -123,16 +167,23 @@ func (c *Cluster) withdraw(m *Machine) {
 	c.types.unindexLabels(m)
 }
 
+func (c *Cluster) weighAll(m *Machine, change int32) {
+	for t := range m.Occupants() {
+		c.weigh(t, change)
+		c.alert(t.class.tallies...)
+	}
+}
+
 func (c *Cluster) setAvoids(m *Machine, owners []Owner) {
 	for _, owner := range owners {
 		if c.avoided[owner]++; c.avoided[owner] == 1 {
-			c.reclassify(owner)
+			c.reclassifyOwned(owner)
 		}
 	}
 	for _, owner := range m.avoids {
 		if c.avoided[owner]--; c.avoided[owner] == 0 {
 			delete(c.avoided, owner)
-			c.reclassify(owner)
+			c.reclassifyOwned(owner)
 		}
 	}
 	m.avoids = slices.Clone(owners)
@@ -141,6 +192,9 @@ func (c *Cluster) setAvoids(m *Machine, owners []Owner) {
 func (c *Cluster) forgetIfGone(m *Machine) {
 	if !m.present && len(m.tasks) == 0 {
 		c.enclose(m, nil)
+		for _, t := range c.topologies {
+			t.leave(m)
+		}
 		c.byIndex.remove(m.index)
 		delete(c.machines, m.id)
 	}
@@ -158,9 +212,11 @@ func (c *Cluster) markRetype(m *Machine) {
 	c.markStale(m)
 }
 
-func (c *Cluster) markOpened(m *Machine) {
-	if !m.opened {
-		m.opened = true
-		c.opened = append(c.opened, m)
+// retype gives a present machine its type, if that is out of date.
+func (c *Cluster) retype(m *Machine) {
+	if m.retype && m.present {
+		m.retype = false
+		c.groups.leave(m) // its type's number may be about to pass to another
+		c.types.assign(m)
 	}
 }

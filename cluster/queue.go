@@ -15,6 +15,8 @@ type queue struct {
 	size     int
 	newest   uint64
 	unsorted bool
+	// How many of the tasks have a claim of each kind.
+	promised, reserved int
 }
 
 // tidy closes the gaps and restores the order.
@@ -59,6 +61,14 @@ func (class *Class) Oldest() *Task {
 	return q.tasks[q.head]
 }
 
+// ByAge returns the class's waiting tasks, oldest first. The caller must not change it.
+func (class *Class) ByAge() []*Task {
+	if q := &class.queue; q.unsorted || len(q.tasks) > q.size {
+		q.tidy()
+	}
+	return class.queue.tasks
+}
+
 // Arrival ranks tasks by age: the lower, the earlier it was submitted.
 func (t *Task) Arrival() uint64 { return t.arrival }
 
@@ -68,6 +78,19 @@ func (c *Cluster) enqueue(t *Task) {
 		t.class.inBacklog = int32(len(c.backlog))
 		c.backlog = append(c.backlog, t.class)
 	}
+	switch g := t.class.gang; {
+	case g != nil:
+		if q.size == 0 {
+			t.class.inGang, g.classes = int32(len(g.classes)), append(g.classes, t.class)
+		}
+		g.waiting++
+		c.stir(g)
+	case q.size == 0:
+		c.list(t.class)
+	case len(t.class.claims) > 0:
+		c.Wake(t.class)
+	}
+	c.startTimer(t)
 	if len(q.tasks) > 2*q.size {
 		q.tidy()
 	}
@@ -81,8 +104,21 @@ func (c *Cluster) enqueue(t *Task) {
 func (c *Cluster) dequeue(t *Task) {
 	class := t.class
 	class.queue.tasks[t.position] = nil
-	if class.queue.size--; class.queue.size == 0 {
-		class.queue, class.Stuck = queue{}, false
-		dropAt(&c.backlog, int(class.inBacklog)).inBacklog = class.inBacklog
+	class.queue.size--
+	c.stopTimer(t)
+	if class.gang != nil {
+		class.gang.waiting--
+	}
+	if len(class.claims) > 0 {
+		c.trimClaims(t)
+	}
+	if class.queue.size > 0 {
+		return
+	}
+	c.rouse(class)
+	class.queue, class.rest.tried = queue{}, false
+	dropAt(&c.backlog, int(class.inBacklog)).inBacklog = class.inBacklog
+	if class.gang != nil {
+		dropAt(&class.gang.classes, int(class.inGang)).inGang = class.inGang
 	}
 }

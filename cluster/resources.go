@@ -28,6 +28,24 @@ func (room Vector) Covers(request Vector) bool {
 	return true
 }
 
+// Holds returns how many times room, which must not be negative, holds the request.
+func (room Vector) Holds(request Vector) int64 {
+	n := int64(math.MaxInt64)
+	for d, amount := range request {
+		if amount > 0 && room[d] != math.MaxInt64 {
+			n = min(n, room[d]/amount)
+		}
+	}
+	return n
+}
+
+// lower makes each element no more than the request's.
+func (room Vector) lower(request Vector) {
+	for d, amount := range request {
+		room[d] = min(room[d], amount)
+	}
+}
+
 // space numbers the resources. Only machines add to it, so a task that asks for
 // something nobody has does not widen every vector.
 type space struct {
@@ -106,6 +124,10 @@ func (c *Cluster) learnResources(capacity Resources) {
 		return
 	}
 	s.asked = make([]int, len(s.names))
+	for _, class := range c.backlog {
+		c.rouse(class) // its shelf is too narrow
+		c.wakeNow(class)
+	}
 	for _, class := range c.classes {
 		s.resolve(class)
 	}
@@ -116,7 +138,6 @@ func (c *Cluster) learnResources(capacity Resources) {
 				capacity = append(capacity, s.unstated(name))
 			}
 			m.setCapacity(capacity)
-			m.recount()
 			c.markStale(m)
 		}
 	}
@@ -163,6 +184,18 @@ func (c *Cluster) Scale(scale []float64) []float64 {
 		scale = append(scale, factor)
 	}
 	return scale
+}
+
+// dominant returns the resource of which a request is the largest share.
+func (c *Cluster) dominant(request Vector) int {
+	c.measure()
+	best, most := Slots, 0.0
+	for d := Slots + 1; d < len(request); d++ {
+		if share := float64(request[d]) / float64(max(1, c.space.largest[d])); share > most {
+			best, most = d, share
+		}
+	}
+	return best
 }
 
 // Lacks names a resource of which the class asks more than any machine has, even

@@ -23,6 +23,8 @@ type Rules struct {
 	affinity    []query
 	preferences []query
 
+	spans map[*Topology]span
+
 	id      string
 	source  constraints
 	classes int
@@ -50,6 +52,15 @@ type Dislike struct {
 
 // Allow reports whether the hard constraints admit machines of a [Group.Type].
 func (r *Rules) Allow(machineType int32) bool { return r.allowed.Has(machineType) }
+
+func (r *Rules) allowMachine(m *Machine) bool { return m.present && r.current().Allow(m.typ.index) }
+
+func (r *Rules) current() *Rules {
+	if r.version != r.types.version {
+		r.match()
+	}
+	return r
+}
 
 // AllowNone reports whether the hard constraints rule out every machine.
 func (r *Rules) AllowNone() bool { return r.allowed.Len() == 0 }
@@ -118,13 +129,15 @@ func (c *Cluster) releaseRules(r *Rules) {
 func (c *Cluster) compile(term Term) query {
 	q := make(query, len(term))
 	for i, r := range term {
-		q[i].negated = r.Operator == NotIn || r.Operator == DoesNotExist
+		q[i].negated = r.negated()
 		for _, f := range r.facts() {
 			q[i].traits = append(q[i].traits, c.ask(f))
 		}
 	}
 	return q
 }
+
+func (r Requirement) negated() bool { return r.Operator == NotIn || r.Operator == DoesNotExist }
 
 // facts returns what the requirement looks for, or looks to be absent.
 func (r Requirement) facts() []fact {

@@ -1,5 +1,7 @@
 package cluster
 
+import "time"
+
 // Resources gives an amount for each named resource. Names and units are the
 // caller's: the scheduler treats every resource alike.
 type Resources map[string]int64
@@ -50,11 +52,50 @@ type TaskSpec struct {
 	Preferences []Preference
 	Tolerations []Toleration
 	Owner       Owner
-	// Labels are there for cost models to read.
-	Labels map[string]string
+	// Namespace and Labels are what other tasks' [Peers] select it by.
+	Namespace string
+	Labels    map[string]string
+	Peers     Peers
+	Gang      GangSpec
+	Policy    Policy
 	// Unsupported names a hard requirement that the caller could not express.
 	// Such a task waits, since placing it might break that requirement.
 	Unsupported string
+}
+
+// GangSpec makes a task a member of a gang. The zero value is no gang.
+//
+// Members start only if at least Min of them then run. Those that completed make up
+// the number when too few are left to reach it: then all that wait start at once. A
+// gang is forgotten when none of its members waits or runs.
+//
+// A gang waits at the lowest priority of its waiting members, and displaces others
+// only if all of those may. It is evicted whole, or not below Min.
+type GangSpec struct {
+	ID string
+	// Min of the latest member to be submitted or updated stands.
+	Min int
+	// Topology is a machine label. The members run within one value of it. The latest
+	// that is not empty stands.
+	Topology string
+}
+
+// Policy says how a task competes for room. The zero value is a task of priority zero
+// that may evict and be evicted, stops at once if it is, and then waits again.
+type Policy struct {
+	// Priority ranks tasks: the higher goes first, and may evict the lower.
+	Priority int64
+	// NeverPreempts keeps the task from having others evicted or moved.
+	NeverPreempts bool
+	// Protected keeps it from being evicted or moved for others.
+	Protected bool
+	// AtMostOnce keeps it from being moved, and from waiting again after an eviction.
+	AtMostOnce bool
+	// Lingers says that it takes time to stop and is then gone for good, as a pod is.
+	// Once evicted or moved, it holds its room until its end is reported.
+	Lingers bool
+	// Lifetime limits each run, and MaxWait all its waiting together. Zero means no limit.
+	Lifetime, MaxWait time.Duration
 }
 
 // Owner is the controller that made a task. The zero value is no owner.
@@ -70,7 +111,7 @@ type Preference struct {
 	Term   Term
 }
 
-// Requirement is a test of one machine label.
+// Requirement is a test of one label.
 type Requirement struct {
 	Key      string
 	Operator Operator

@@ -4,7 +4,7 @@ import "slices"
 
 // table numbers its items densely and reuses the numbers of removed ones, so
 // that others can keep facts about them in flat slices and bit sets.
-type table[T Machine | Group | machineType] struct {
+type table[T Machine | Group | machineType | domain] struct {
 	items  []*T // nil where a number is vacant
 	vacant []int32
 }

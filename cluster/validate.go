@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -73,6 +74,64 @@ func (s *TaskSpec) Validate() error {
 		if t.Effect > NoExecute {
 			return &InvalidError{fmt.Sprintf("Tolerations[%d].Effect", i), "is unknown"}
 		}
+	}
+	if err := cmp.Or(s.Peers.validate(), s.Gang.validate(), s.Policy.validate()); err != nil {
+		return err
+	}
+	return nil
+}
+
+func (p *Peers) validate() *InvalidError {
+	for i, term := range p.With {
+		if err := Term(term.Selector).validate("Selector"); err != nil {
+			return err.under("Peers.With", i)
+		}
+	}
+	for i, term := range p.Apart {
+		if err := Term(term.Selector).validate("Selector"); err != nil {
+			return err.under("Peers.Apart", i)
+		}
+	}
+	for i, preference := range p.Preferred {
+		if err := Term(preference.Term.Selector).validate("Term.Selector"); err != nil {
+			return err.under("Peers.Preferred", i)
+		}
+	}
+	for i, spread := range p.Spread {
+		err := Term(spread.Selector).validate("Selector")
+		if spread.MaxSkew < 1 {
+			err = &InvalidError{"MaxSkew", "is less than 1"}
+		} else if spread.MinDomains < 0 {
+			err = &InvalidError{"MinDomains", "is negative"}
+		}
+		if err != nil {
+			return err.under("Peers.Spread", i)
+		}
+	}
+	for i, port := range p.Ports {
+		if port.Number == 0 {
+			return (&InvalidError{"Number", "is zero"}).under("Peers.Ports", i)
+		}
+	}
+	return nil
+}
+
+func (g *GangSpec) validate() *InvalidError {
+	switch {
+	case g.Min < 0:
+		return &InvalidError{"Gang.Min", "is negative"}
+	case g.ID == "" && *g != GangSpec{}:
+		return &InvalidError{"Gang.ID", "is empty"}
+	}
+	return nil
+}
+
+func (p *Policy) validate() *InvalidError {
+	switch {
+	case p.Lifetime < 0:
+		return &InvalidError{"Policy.Lifetime", "is negative"}
+	case p.MaxWait < 0:
+		return &InvalidError{"Policy.MaxWait", "is negative"}
 	}
 	return nil
 }

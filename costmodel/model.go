@@ -7,14 +7,18 @@
 //
 //   - [Model.Place] and [Dislike] for each task and its machine,
 //   - [Model.Load] for the first, second, third... new task on each machine, and
-//   - [Model.Wait] for each task left waiting.
+//   - [Model.Wait] for each task left waiting, which grows by up to a quarter as it waits.
 //
 // When they differ it is a close estimate, in which the cost of waiting comes first.
 //
 // Prices must depend only on their arguments: the scheduler keeps some for later rounds.
 package costmodel
 
-import "github.com/sluice-scheduler/sluice/cluster"
+import (
+	"time"
+
+	"github.com/sluice-scheduler/sluice/cluster"
+)
 
 // Cost is a price. The scheduler holds what a model returns between 0 and [MaxCost],
 // or for waiting [MaxWait].
@@ -48,6 +52,7 @@ type Model interface {
 	// them are like typical. It must not fall as k rises.
 	Load(m *Machine, typical *Task, k int) Cost
 	// Wait is what is lost if the task waits. It decides who goes when room is short.
+	// Times the time that a task has run, it is the work that evicting it loses.
 	Wait(t *Task) Cost
 }
 
@@ -63,6 +68,15 @@ type MachineKeyer interface {
 	// machine and each sample. The fewer the keys, the smaller the graph.
 	MachineKey(m *cluster.Machine) string
 }
+
+// Mover is a [Model] with a price of its own for moving a task. Others pay [MovePrice].
+type Mover interface {
+	// Move is what must be gained for a task that has run so long to change machines.
+	Move(t *Task, ran time.Duration) Cost
+}
+
+// MovePrice is more than evening out load gains, and less than a missed preference costs.
+const MovePrice = 2 * Unit
 
 // Shares has an amount of each resource that tasks ask for, as a share of the
 // average machine. That is how every resource counts alike, whatever its name or unit.

@@ -33,7 +33,7 @@ func (e *Engine) setAllowances() {
 	for _, i := range e.market.active {
 		d := &e.demands[i]
 		for _, l := range d.links {
-			sent := e.network.flow.Flow(l.arc)
+			sent := e.network.sent(l)
 			a := &p.allowances[e.market.offers[l.offer].stall-1]
 			a.units += sent
 			for r, share := range d.task.Request {
@@ -75,7 +75,7 @@ func (a *allowance) settle(s *site, typical costmodel.Shares) {
 // is, so every pass makes progress.
 func (a *allowance) take(s *site, d *demand, sent int64) int64 {
 	tasks := min(sent, s.holds(d))
-	if a.unlimited {
+	if a.unlimited || tasks == 0 {
 		return tasks
 	}
 	allowed := float64(tasks)

@@ -1,15 +1,20 @@
 package scheduler
 
-import "github.com/sluice-scheduler/sluice/costmodel"
+import (
+	"github.com/sluice-scheduler/sluice/cluster"
+	"github.com/sluice-scheduler/sluice/costmodel"
+)
 
 // dealer shares a site's tasks among its machines, which are all alike to begin
 // with. The largest go first, each to the machine that has most left of what it
 // needs, so that the machines end as close as they can to the average that was priced.
 type dealer struct {
-	loads  []float64 // by machine and resource: the share of its room that is dealt
-	tasks  []int64   // by machine
-	weight []float64 // by resource, for the task in hand
-	heap   minHeap
+	machines []*cluster.Machine
+	cursor   int
+	loads    []float64 // by machine and resource: the share of its room that is dealt
+	tasks    []int64   // by machine
+	weight   []float64 // by resource, for the task in hand
+	heap     minHeap
 }
 
 // dealWindow is how many machines beyond two a task are compared for a portion. The
@@ -20,46 +25,60 @@ func (e *Engine) deal(s *site, portions []portion) {
 	machines := s.group.Machines
 	if len(machines) == 1 {
 		for _, p := range portions {
-			for p.tasks > 0 && e.hold(p.demand, machines[0], true) {
+			for p.tasks > 0 && e.propose(p.demand, machines[0]) {
 				p.tasks--
 			}
 		}
 		return
 	}
 	// Only as many machines as there are tasks can get one.
-	count := min(s.machines, s.planned)
-	r, dims := &e.dealer, len(e.sites.priced)
-	r.loads, r.tasks = zeroed(r.loads, int(count)*dims), zeroed(r.tasks, int(count))
-	cursor := int64(0)
-	for _, p := range portions {
-		request := e.demands[p.demand].task.Request
-		r.weigh(e.sites.appendShares(r.weight[:0], s.group.Free), s, request)
-		left := p.tasks
-		for start := int64(0); left > 0 && start < count; {
-			n := min(count-start, 2*left+dealWindow)
-			at := func(i int32) int { return int((cursor + start + int64(i)) % count) }
-			r.heap = r.heap[:0]
-			for i := range int32(n) {
-				r.heap = append(r.heap, rank(r.crowding(at(i)), i))
-			}
-			for r.heap.init(); left > 0 && len(r.heap) > 0; {
-				i := r.heap[0].index()
-				m := at(i)
-				if !e.hold(p.demand, machines[m], true) {
-					r.heap.pop()
-					continue
-				}
+	r := &e.dealer
+	r.machines, r.cursor = machines[:min(s.machines, s.planned)], 0
+	r.loads, r.tasks = zeroed(r.loads, len(r.machines)*len(e.sites.priced)), zeroed(r.tasks, len(r.machines))
+	for i := 0; i < len(portions); i++ {
+		p, d := portions[i], &e.demands[portions[i].demand]
+		spaced := d.ties != nil && d.ties.spaced
+		for ; spaced && i+1 < len(portions) && portions[i+1].demand == p.demand; i++ {
+			p.tasks += portions[i+1].tasks
+		}
+		r.weigh(e.sites.appendShares(r.weight[:0], s.group.Free), s, d.task.Request)
+		left := e.dealAround(p.demand, p.tasks, spaced)
+		for before := p.tasks; spaced && 0 < left && left < before; {
+			before, left = left, e.dealAround(p.demand, left, spaced)
+		}
+		r.cursor = (r.cursor + int(p.tasks)) % len(r.machines)
+	}
+}
+
+// dealAround goes once round the machines, giving each no more than one task if they are to be
+// spaced. It returns how many are left.
+func (e *Engine) dealAround(demand int32, left int64, spaced bool) int64 {
+	r, request := &e.dealer, e.demands[demand].task.Request
+	for start, count := 0, len(r.machines); left > 0 && start < count; {
+		n := min(count-start, int(2*left)+dealWindow)
+		at := func(i int32) int { return (r.cursor + start + int(i)) % count }
+		r.heap = r.heap[:0]
+		for i := range int32(n) {
+			r.heap = append(r.heap, rank(r.crowding(at(i)), i))
+		}
+		for r.heap.init(); left > 0 && len(r.heap) > 0; {
+			i := r.heap[0].index()
+			m := at(i)
+			held := e.propose(demand, r.machines[m])
+			if held {
 				left--
 				r.tasks[m]++
-				for d, share := range request {
-					r.loads[m*dims+d] += share
-				}
-				r.heap.replaceLeast(rank(r.crowding(m), i))
+				addShares(r.loads[m*len(request):], request, 1)
 			}
-			start += n
+			if held && !spaced {
+				r.heap.replaceLeast(rank(r.crowding(m), i))
+			} else {
+				r.heap.pop()
+			}
 		}
-		cursor = (cursor + p.tasks) % count
+		start += n
 	}
+	return left
 }
 
 // weigh sets the weights for a request, given each machine's room before the deal. A

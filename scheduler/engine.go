@@ -12,7 +12,9 @@
 package scheduler
 
 import (
+	"cmp"
 	"iter"
+	"time"
 
 	"github.com/sluice-scheduler/sluice/cluster"
 	"github.com/sluice-scheduler/sluice/costmodel"
@@ -24,6 +26,13 @@ type Options struct {
 	Model costmodel.Model
 	// OptionalResources bind only on machines whose capacity names them.
 	OptionalResources []string
+	// NoPreemption keeps tasks from being evicted for more urgent ones.
+	NoPreemption bool
+	// Migrations is the most running tasks that a round may move. Zero moves none.
+	Migrations int
+	// ReserveAfter is how long the oldest task of a priority waits before room is reserved for
+	// it. Zero means five minutes, and a negative time never.
+	ReserveAfter time.Duration
 }
 
 // Engine schedules one pool of machines. It copies what it keeps of a spec, and an
@@ -32,18 +41,33 @@ type Engine struct {
 	cluster *cluster.Cluster
 	prices  prices
 	sites   siteTable
+	hosts   []host     // by machine index
+	epoch   *time.Time // of the cluster's clock
+
+	preempts   bool
+	mover      mover
+	reserver   reserver
+	nextDomain int32 // where the search for a group's domain goes on
 
 	// The rest lasts for one round, and is kept only for its memory.
-	exact     bool // all its tasks are of one size, so that the flow is exact
-	opened    []int32
-	demands   []demand // largest first
+	result     Result
+	agenda     agenda
+	tried      []*cluster.Class
+	pooled     pooledRoom
+	puzzleWork int
+	displacer  displacer
+
+	exact     bool      // the demands are of one size and have no ties, so that the flow is exact
+	cautious  bool      // the wave may not count on its own tasks to raise a spread's minimum
+	demands   []demand  // largest first
+	shares    []float64 // behind their requests
+	gauges    map[*cluster.Tally]*gauge
 	market    market
 	network   network
 	plan      plan
 	dealer    dealer
 	tentative tentative
 	repairer  repairer
-	stats     Stats
 }
 
 // New returns an engine with no machines and no tasks.
@@ -52,14 +76,37 @@ func New(options Options) *Engine {
 	if model == nil {
 		model = costmodel.Balanced{}
 	}
-	clusterOptions := cluster.Options{OptionalResources: options.OptionalResources}
+	clusterOptions := cluster.Options{
+		OptionalResources: options.OptionalResources,
+		Preemption:        !options.NoPreemption,
+		Migration:         options.Migrations > 0,
+	}
 	if keyer, ok := model.(costmodel.TaskKeyer); ok {
 		clusterOptions.TaskKey = keyer.TaskKey
 	}
 	if keyer, ok := model.(costmodel.MachineKeyer); ok {
 		clusterOptions.MachineKey = keyer.MachineKey
 	}
-	return &Engine{cluster: cluster.New(clusterOptions), prices: prices{model}, network: newNetwork()}
+	return &Engine{
+		cluster:   cluster.New(clusterOptions),
+		prices:    prices{model},
+		preempts:  !options.NoPreemption,
+		mover:     mover{budget: max(0, options.Migrations), rebalancer: rebalancer{resting: map[cluster.TaskID]time.Duration{}}},
+		reserver:  reserver{after: cmp.Or(options.ReserveAfter, defaultReserveAfter), refused: map[*cluster.Class]time.Duration{}},
+		agenda:    agenda{crowds: map[int64]*unit{}, gangs: map[*cluster.Gang]*unit{}},
+		displacer: displacer{prey: map[*cluster.Class]*prey{}, herds: map[*cluster.Gang]*herd{}, barring: map[fileKey]obstacles{}},
+		gauges:    map[*cluster.Tally]*gauge{},
+		network:   newNetwork(),
+	}
+}
+
+// SetTime gives the time of the events and rounds that follow. The clock never goes back, and
+// events before the first call count as at that time.
+func (e *Engine) SetTime(now time.Time) {
+	if e.epoch == nil {
+		e.epoch = new(now)
+	}
+	e.cluster.SetTime(now.Sub(*e.epoch))
 }
 
 // SetMachine adds a machine, updates one, or brings back one that was removed. The
@@ -87,12 +134,17 @@ func (e *Engine) Occupy(id cluster.TaskID, spec cluster.TaskSpec, machine string
 }
 
 // Requeue takes back a placement that was never acted on. The task waits again,
-// with the age it had.
+// with the age it had, even if it has since been evicted or has expired.
 func (e *Engine) Requeue(id cluster.TaskID) error { return e.cluster.Requeue(id) }
 
-// Finish forgets a task, waiting or running, and frees its room.
-func (e *Engine) Finish(id cluster.TaskID) error {
-	if err := e.cluster.Finish(id); err != nil {
+// Finish forgets a task, whatever its state, and frees its room.
+func (e *Engine) Finish(id cluster.TaskID) error { return e.finish(id, false) }
+
+// Complete is [Engine.Finish] for a task that has done its work, which its gang counts.
+func (e *Engine) Complete(id cluster.TaskID) error { return e.finish(id, true) }
+
+func (e *Engine) finish(id cluster.TaskID, completed bool) error {
+	if err := e.cluster.Finish(id, completed); err != nil {
 		return err
 	}
 	e.sites.follow(e.cluster) // while its machine is in the cache, and no round waits for that

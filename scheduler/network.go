@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -40,8 +41,29 @@ type network struct {
 // link is an arc from a demand to a site.
 type link struct {
 	offer int32
+	// arc is a [flowgraph.RisingArc] if rises is set.
 	arc   flowgraph.Arc
-	cost  int64
+	rises bool
+	// A unit costs cost, and what ties add: penalty for the first.
+	cost, penalty int64
+	lane          *lane
+}
+
+// sent returns the flow on a link.
+func (n *network) sent(l link) int64 {
+	if l.rises {
+		return n.flow.RisingFlow(flowgraph.RisingArc(l.arc))
+	}
+	return n.flow.Flow(l.arc)
+}
+
+// dearest returns the cost of the last unit of flow on a link.
+func (n *network) dearest(l link) int64 {
+	if !l.rises {
+		return l.cost + l.penalty
+	}
+	last, _ := margins(n.graph.RisingArc(flowgraph.RisingArc(l.arc)).Steps, n.sent(l))
+	return last
 }
 
 // stall is an offer that is in the graph.
@@ -66,7 +88,7 @@ func newNetwork() network {
 func (e *Engine) build() {
 	e.survey()
 	e.setStakes()
-	e.stats.Passes++
+	e.result.Stats.Passes++
 	k, n := &e.market, &e.network
 	n.graph.Reset()
 	n.stalls, n.sweeps = n.stalls[:0], 0
@@ -79,24 +101,34 @@ func (e *Engine) build() {
 	for at, i := range k.active {
 		d := &e.demands[i]
 		d.node, d.links = n.graph.AddNode(d.supply), n.links[at*firstLinks:][:0:firstLinks]
-		d.waitArc = n.graph.AddArc(d.node, n.sink, d.supply, n.waitBase+d.stake)
+		d.waitCost = cmp.Or(d.stay, n.waitBase+d.stake)
+		if d.urgent {
+			d.waitCost += n.waitBase
+		}
+		d.waitArc = n.graph.AddArc(d.node, n.sink, d.supply, d.waitCost)
+		if d.ties != nil {
+			d.ties.reset()
+		}
 	}
 	e.seed()
 }
 
 // solve finds the cheapest flow, adding the omitted arcs that its prices call for.
 func (e *Engine) solve() {
-	n := &e.network
 	for solves := 1; ; solves++ {
-		e.stats.Solves++
-		var err error
-		if n.flow, err = n.solver.Solve(context.Background()); err != nil {
-			// Every task can wait and every number is bounded, so this is a fault of ours.
-			panic("scheduler: " + err.Error())
-		}
-		if !e.improve(solves) {
+		if e.solveGraph(); !e.improve(solves) {
 			return
 		}
+	}
+}
+
+func (e *Engine) solveGraph() {
+	n := &e.network
+	e.result.Stats.Solves++
+	var err error
+	if n.flow, err = n.solver.Solve(context.Background()); err != nil {
+		// Every task can wait and every number is bounded, so this is a fault of ours.
+		panic("scheduler: " + err.Error())
 	}
 }
 
@@ -108,8 +140,21 @@ func (e *Engine) addLink(d *demand, c candidate) {
 		n.stalls = append(n.stalls, stall{offer: c.offer, node: n.graph.AddNode(0), exit: exit})
 		o.stall = int32(len(n.stalls))
 	}
-	arc := n.graph.AddArc(d.node, n.stalls[o.stall-1].node, min(c.holds, d.supply), c.cost)
-	d.links = append(d.links, link{c.offer, arc, c.cost})
+	l := link{offer: c.offer, cost: c.cost, penalty: c.penalty, lane: c.lane}
+	from, to, capacity := n.entrance(d, c.lane), n.stalls[o.stall-1].node, min(c.holds, d.supply)
+	if c.rises {
+		n.steps = e.appendSteps(n.steps[:0], d, &e.sites.all[o.site], capacity, d.ties.offLane(c.lane))
+		l.rises = len(n.steps) > 1
+	}
+	if l.rises {
+		for i := range n.steps {
+			n.steps[i].Cost += c.cost
+		}
+		l.arc = flowgraph.Arc(n.graph.AddRisingArc(from, to, n.steps))
+	} else {
+		l.arc = n.graph.AddArc(from, to, capacity, c.cost+c.penalty)
+	}
+	d.links = append(d.links, l)
 }
 
 // exitOf returns the node that a site's flow goes on to, adding the limits above it.
@@ -151,14 +196,18 @@ func (e *Engine) widen(st *stall, units int64) {
 	for st.built < min(units, slots) {
 		step := flowgraph.Step{Capacity: min(machines, slots-st.built), Cost: max(st.lastCost, e.loadAfter(o, st.built))}
 		st.built, st.lastCost = st.built+step.Capacity, step.Cost
-		if last := len(n.steps) - 1; last >= 0 && n.steps[last].Cost == step.Cost {
-			n.steps[last].Capacity += step.Capacity
-		} else {
-			n.steps = append(n.steps, step)
-		}
+		n.addStep(step.Capacity, step.Cost)
 	}
 	if len(n.steps) > 0 {
 		n.graph.AddRisingArc(st.node, st.exit, n.steps)
+	}
+}
+
+func (n *network) addStep(capacity, cost int64) {
+	if last := len(n.steps) - 1; last >= 0 && n.steps[last].Cost == cost {
+		n.steps[last].Capacity += capacity
+	} else if capacity > 0 {
+		n.steps = append(n.steps, flowgraph.Step{Capacity: capacity, Cost: cost})
 	}
 }
 

@@ -49,13 +49,17 @@ func (e *Engine) accept() (again bool) {
 	for _, i := range e.market.active {
 		d := &e.demands[i]
 		for _, l := range d.links {
-			sent := e.network.flow.Flow(l.arc)
+			sent := e.network.sent(l)
 			if sent == 0 {
 				continue
 			}
 			o := &e.market.offers[l.offer]
 			s := &e.sites.all[o.site]
-			tasks := p.allowances[o.stall-1].take(s, d, sent)
+			tasks := sent
+			if d.ties != nil {
+				tasks = min(tasks, e.room(d, s))
+			}
+			tasks = p.allowances[o.stall-1].take(s, d, tasks)
 			again = again || tasks < sent
 			if tasks > 0 {
 				p.add(s, d, tasks)
@@ -73,6 +77,9 @@ func (e *Engine) accept() (again bool) {
 func (p *plan) add(s *site, d *demand, tasks int64) {
 	d.supply -= tasks
 	s.planned += tasks
+	if d.ties != nil {
+		d.ties.plan(s, tasks)
+	}
 	if s.group.Holds(d.class.Request) == 1 {
 		s.lone += tasks
 	}
@@ -111,4 +118,5 @@ func (e *Engine) admit() {
 	}
 	p.portions, p.passes = p.portions[:0], 0
 	clear(p.within)
+	e.sequence()
 }

@@ -39,7 +39,10 @@ func (e *Engine) improve(solves int) bool {
 	dearest := int64(0)
 	for _, i := range k.active {
 		d := &e.demands[i]
-		d.price = e.demandPrice(d) - gain
+		if d.price = e.demandPrice(d); d.ties != nil {
+			e.priceLanes(d, d.price)
+		}
+		d.price -= gain
 		dearest = max(dearest, d.price)
 	}
 	s := e.newSweep(e.orderByPrice(dearest + k.undercut))
@@ -101,8 +104,8 @@ func (e *Engine) gainToChase(solves int) (int64, bool) {
 		d := &e.demands[i]
 		waiting += n.flow.Flow(d.waitArc)
 		links += len(d.links)
-		disliked = disliked || !d.rules.Indifferent() && slices.ContainsFunc(d.links, func(l link) bool {
-			return n.flow.Flow(l.arc) > 0 && dislike(d.rules, e.sites.briefs[k.offers[l.offer].site].machineType) > 0
+		disliked = disliked || d.ties != nil && n.strained(d) || !d.rules.Indifferent() && slices.ContainsFunc(d.links, func(l link) bool {
+			return n.sent(l) > 0 && dislike(d.rules, e.sites.briefs[k.offers[l.offer].site].machineType) > 0
 		})
 	}
 	// Choices matter most where there are few sites to choose from or room is short.
@@ -145,11 +148,12 @@ func (e *Engine) demandPrice(d *demand) int64 {
 	n := &e.network
 	price := int64(0)
 	if n.flow.Flow(d.waitArc) > 0 {
-		price = n.waitBase + d.stake
+		price = d.waitCost
 	}
 	for _, l := range d.links {
-		if n.flow.Flow(l.arc) > 0 {
-			price = max(price, l.cost+e.market.offers[l.offer].price)
+		if n.sent(l) > 0 {
+			entry, _ := n.laneMargins(l.lane)
+			price = max(price, entry+n.dearest(l)+e.market.offers[l.offer].price)
 		}
 	}
 	return price

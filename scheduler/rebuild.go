@@ -3,7 +3,7 @@ package scheduler
 import (
 	"slices"
 
-	"github.com/sluice-scheduler/sluice/costmodel"
+	"github.com/sluice-scheduler/sluice/cluster"
 )
 
 // Swaps stall when no single machine can gain, though the cluster as a whole has room
@@ -41,18 +41,13 @@ func (e *Engine) rebuild() {
 func (e *Engine) clearMachines(limit int) (cleared int) {
 	r := &e.repairer
 	e.sites.refresh(e.cluster)
-	free := make(costmodel.Shares, len(e.sites.priced))
-	for i := range e.sites.all {
-		e.sites.addRoom(int32(i), free)
-	}
+	free := e.sites.totalRoom()
 	var wanted []int32
 	for i := range e.demands {
 		d := &e.demands[i]
 		for n := d.waiting; n > 0 && len(wanted) < limit && covers(free, d.task.Request); n-- {
 			wanted = append(wanted, int32(i))
-			for k, share := range d.task.Request {
-				free[k] -= share
-			}
+			addShares(free, d.task.Request, -1)
 		}
 	}
 	r.work += int64(len(e.sites.all) + len(e.demands))
@@ -72,13 +67,42 @@ func (e *Engine) clearMachines(limit int) (cleared int) {
 		if at < 0 {
 			continue
 		}
-		for index, h := range e.tentative.on(m) {
-			for range h.tasks {
-				e.unhold(m, index)
-			}
+		demand, neighbours := wanted[at], false
+		wanted = slices.Delete(wanted, at, at+1)
+		if !e.attempt(func() bool {
+			neighbours = e.clear(m, &e.demands[demand])
+			return e.hold(demand, m)
+		}) {
+			wanted = append(wanted, demand) // its ties may keep it from every machine
+			continue
 		}
-		e.hold(wanted[at], m, false)
-		wanted, cleared = slices.Delete(wanted, at, at+1), cleared+1
+		if cleared++; neighbours {
+			break // a whole domain has changed hands, which may do for all
+		}
 	}
 	return cleared
+}
+
+// clear gives back the loose tasks on a machine, and those around it that bar a demand. It
+// reports whether there were any of the latter.
+func (e *Engine) clear(m *cluster.Machine, d *demand) (neighbours bool) {
+	release := func(m *cluster.Machine, goes func(*cluster.Class) bool) (some bool) {
+		e.repairer.work++
+		for index, h := range e.loose(m) {
+			for n := h.tasks; n > 0 && goes(e.demands[h.demand].class); n-- {
+				e.unhold(m, index)
+				some = true
+			}
+		}
+		return some
+	}
+	release(m, func(*cluster.Class) bool { return true })
+	for _, tie := range d.class.Ties() {
+		if domain := tie.Tally.Domain(m); tie.Kind.Bars() && tie.Tally.Count(domain) > 0 {
+			for _, other := range tie.Tally.Topology().Machines(domain) {
+				neighbours = release(other, func(class *cluster.Class) bool { return class.CountsIn(tie.Tally) }) || neighbours
+			}
+		}
+	}
+	return neighbours
 }

@@ -20,10 +20,10 @@ func (e *Engine) releaseDisliked() {
 	e.sites.refresh(e.cluster)
 	refuges := map[int32]*refuge{}
 	for _, m := range e.tentative.machines {
-		for index, h := range e.tentative.on(m) {
+		for index, h := range e.loose(m) {
 			d := &e.demands[h.demand]
 			cost := dislike(d.rules, m.Group().Type)
-			if cost == 0 || h.tasks == 0 {
+			if cost == 0 {
 				continue
 			}
 			r := refuges[h.demand]
@@ -49,7 +49,7 @@ func (e *Engine) findRefuge(d *demand) *refuge {
 			continue
 		}
 		s, cost := &e.sites.all[i], dislike(d.rules, b.machineType)
-		if cost > r.dislike || s.enclosed() {
+		if cost > r.dislike || s.enclosed() || d.class.Objection(s.lead) != nil {
 			continue
 		}
 		if room := s.holds(d); room > 0 && cost < r.dislike {

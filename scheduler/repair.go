@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/sluice-scheduler/sluice/cluster"
@@ -52,13 +53,7 @@ func (e *Engine) swapWhileGaining() {
 // changed any.
 func (e *Engine) swapAll() (changed bool) {
 	r := &e.repairer
-	r.waiting = r.waiting[:0]
-	for i := range e.demands {
-		if e.demands[i].waiting > 0 {
-			r.waiting = append(r.waiting, int32(i))
-		}
-	}
-	if len(r.waiting) == 0 {
+	if e.listRivals(); len(r.waiting) == 0 {
 		return false
 	}
 	e.sites.refresh(e.cluster)
@@ -66,16 +61,45 @@ func (e *Engine) swapAll() (changed bool) {
 		if len(r.waiting) == 0 || r.work > r.budget {
 			break
 		}
-		if e.stock(m) && r.improve() {
+		if !e.stock(m) || !r.improve() {
+			continue
+		}
+		if len(e.gauges) == 0 {
 			e.swap(m)
 			changed = true
+		} else if e.trial(func() { e.swap(m) }) { // the knapsack knows nothing of ties among its items
+			changed = true
+		} else {
+			e.listRivals()
 		}
 	}
 	r.work += placeWork * int64(len(e.cluster.Groups())+len(e.demands))
 	return changed
 }
 
-// measure sets the room on a machine, with its tentative tasks and without.
+func (e *Engine) listRivals() {
+	r := &e.repairer
+	r.waiting = r.waiting[:0]
+	for i := range e.demands {
+		if e.demands[i].waiting > 0 {
+			r.waiting = append(r.waiting, int32(i))
+		}
+	}
+	r.work += int64(len(e.demands))
+}
+
+// loose yields the holdings on a machine that repair may give back.
+func (e *Engine) loose(m *cluster.Machine) iter.Seq2[int32, holding] {
+	return func(yield func(int32, holding) bool) {
+		for index, h := range e.tentative.on(m) {
+			if h.tasks > 0 && !e.demands[h.demand].ordered && !yield(index, h) {
+				return
+			}
+		}
+	}
+}
+
+// measure sets the room on a machine, with its loose tasks and without.
 func (e *Engine) measure(m *cluster.Machine) {
 	r, group := &e.repairer, m.Group()
 	r.room = append(r.room[:0], group.Free...)
@@ -83,7 +107,7 @@ func (e *Engine) measure(m *cluster.Machine) {
 		r.room[cluster.Slots] = min(r.room[cluster.Slots], limit.Free())
 	}
 	r.total = append(r.total[:0], r.room...)
-	for _, h := range e.tentative.on(m) {
+	for _, h := range e.loose(m) {
 		r.work++
 		for d, amount := range e.demands[h.demand].class.Request {
 			if group.Binds(d) {
@@ -108,7 +132,7 @@ func (e *Engine) stock(m *cluster.Machine) bool {
 	stride := len(r.waiting)/(2*rivalsPerMachine) + 1
 	r.next++
 	for i := 0; i < len(r.waiting) && len(r.items) < rivalsPerMachine; i += stride {
-		if demand := r.waiting[(i+r.next)%len(r.waiting)]; e.couldUse(&e.demands[demand], m) {
+		if demand := r.waiting[(i+r.next)%len(r.waiting)]; e.couldUse(&e.demands[demand], m) && e.demands[demand].class.Objection(m) == nil {
 			r.items = append(r.items, item{demand: demand})
 		}
 		r.work++
@@ -116,10 +140,8 @@ func (e *Engine) stock(m *cluster.Machine) bool {
 	if len(r.items) == 0 {
 		return false
 	}
-	for _, h := range e.tentative.on(m) {
-		if h.tasks > 0 {
-			r.item(h.demand).held += int64(h.tasks)
-		}
+	for _, h := range e.loose(m) {
+		r.item(h.demand).held += int64(h.tasks)
 	}
 
 	r.needs = r.needs[:0]
@@ -127,6 +149,9 @@ func (e *Engine) stock(m *cluster.Machine) bool {
 		it := &r.items[i]
 		d := &e.demands[it.demand]
 		it.worth, it.chosen, it.most = d.worth, it.held, it.held+d.waiting
+		if d.ties != nil && (d.ties.spaced || d.ties.lead != nil) {
+			it.most = min(it.most, max(it.held, 1))
+		}
 		for k, amount := range d.class.Request {
 			if !m.Group().Binds(k) {
 				amount = 0
@@ -158,7 +183,7 @@ func (r *repairer) item(demand int32) *item {
 // swap takes the knapsack's choice to the ledger.
 func (e *Engine) swap(m *cluster.Machine) {
 	r := &e.repairer
-	for index, h := range e.tentative.on(m) {
+	for index, h := range e.loose(m) {
 		it := r.item(h.demand)
 		for range min(int64(h.tasks), it.held-it.chosen) {
 			if e.demands[h.demand].waiting == 0 {
@@ -170,7 +195,7 @@ func (e *Engine) swap(m *cluster.Machine) {
 	}
 	for i := range r.items {
 		it := &r.items[i]
-		for ; it.held < it.chosen && e.hold(it.demand, m, false); it.held++ {
+		for ; it.held < it.chosen && e.hold(it.demand, m); it.held++ {
 			if e.demands[it.demand].waiting == 0 {
 				r.waiting = slices.DeleteFunc(r.waiting, func(i int32) bool { return i == it.demand })
 			}

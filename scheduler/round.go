@@ -1,93 +1,117 @@
 package scheduler
 
-import "github.com/sluice-scheduler/sluice/cluster"
+import (
+	"cmp"
+	"slices"
 
-// DeltaKind is what a [Delta] asks for.
-type DeltaKind uint8
+	"github.com/sluice-scheduler/sluice/cluster"
+)
 
-// Place starts a waiting task.
-const Place DeltaKind = 1
-
-// Delta is one decision. The engine has already applied it.
-type Delta struct {
-	Kind    DeltaKind
-	Task    cluster.TaskID
-	Machine string
-	// Part is the leaf of the machine's topology, or "" if it has none.
-	Part string
-}
-
-// Blocked is a class of equal tasks that a round tried and left waiting.
-type Blocked struct {
-	Oldest cluster.TaskID
-	Tasks  int
-	Reason Reason
-}
-
-// Stats count a round's work.
-type Stats struct {
-	// Placed counts the deltas, and PlacedByFlow those that stand in the group of
-	// machines that a flow chose for them. Repair placed the rest.
-	Placed, PlacedByFlow int
-	// Passes counts the graphs built, and Solves the solves of them, cold or warm.
-	Passes, Solves int
-}
-
-// Result is what a round decided. It belongs to the caller.
-type Result struct {
-	Deltas  []Delta
-	Blocked []Blocked
-	Stats   Stats
-}
-
-// Round places whatever can be placed.
+// Round decides whatever can be decided.
 func (e *Engine) Round() Result {
-	e.stats = Stats{}
-	tried := e.selectClasses()
-	e.place()
-	e.repair()
-	return e.emit(tried)
+	e.begin()
+	e.expire()
+	e.reserve()
+	for e.work(); e.reserve() || e.cluster.Stirring() || e.rebalance(); {
+		e.work()
+	}
+	return e.emit()
+}
+
+// work goes through the agenda, the most urgent first. What one step decides may wake others.
+func (e *Engine) work() {
+	for e.takeAwake(); len(e.agenda.units) > 0; e.takeAwake() {
+		if batch := e.selectBatch(); len(batch) > 0 {
+			e.solveBatch(batch)
+		} else {
+			e.solveAlone(e.agenda.pop(1)[0])
+		}
+	}
 }
 
 // place admits tasks until none that waits fits anywhere.
 func (e *Engine) place() {
-	for e.anyFits() {
+	for e.cautious = false; e.anyFits(); {
 		before := e.tentative.tasks
+		e.setLevels()
 		// Each pass prices what the ones before it planned.
 		for again := true; again; {
 			e.build()
 			e.solve()
 			again = e.accept()
 		}
-		if e.admit(); e.tentative.tasks == before {
+		e.admit()
+		stalled := e.tentative.tasks == before
+		if stalled && e.cautious {
 			panic("scheduler: the ledger refuses every task that was found to fit")
 		}
+		e.cautious = stalled
 	}
 }
 
-// emit starts a task for each tentative placement, and notes what still waits.
-func (e *Engine) emit(tried []*cluster.Class) Result {
-	var result Result
-	if n := e.tentative.tasks; n > 0 {
-		result.Deltas = make([]Delta, 0, n)
+func (e *Engine) begin() {
+	e.cluster.BeginRound()
+	e.result, e.agenda.width, e.pooled.known = Result{}, wholeAgenda, false
+	e.puzzleWork = 0
+	e.reserver.attempts = 0
+	e.beginMoves()
+	e.sites.refresh(e.cluster)
+	if n := len(e.cluster.Machines()); n > len(e.tentative.first) {
+		e.tentative.first = make([]int32, n+n/4)
 	}
-	for _, m := range e.tentative.machines {
-		for _, h := range e.tentative.on(m) {
-			e.stats.PlacedByFlow += int(h.byFlow)
-			for range h.tasks {
-				t := e.cluster.Start(e.demands[h.demand].class, m)
-				result.Deltas = append(result.Deltas, Delta{Place, t.ID(), m.ID(), t.Part()})
+}
+
+// expire ends the tasks that are past a limit of their own.
+func (e *Engine) expire() {
+	for t := e.cluster.Overdue(); t != nil; t = e.cluster.Overdue() {
+		e.tell(Expire, t)
+		e.cluster.Retire(t)
+	}
+}
+
+// tell adds a delta that names where the task now is.
+func (e *Engine) tell(kind DeltaKind, t *cluster.Task) {
+	d := Delta{Kind: kind, Task: t.ID()}
+	if m := t.Machine(); m != nil {
+		d.Machine, d.Part = m.ID(), t.Part()
+	}
+	e.result.Deltas = append(e.result.Deltas, d)
+}
+
+// commit starts a task for each tentative placement. Those whose order matters go first, in
+// the order that the ledger confirmed.
+func (e *Engine) commit() {
+	t, stats := &e.tentative, &e.result.Stats
+	e.result.Deltas = slices.Grow(e.result.Deltas, t.tasks)
+	stats.Placed += t.tasks
+	for _, p := range t.sequence {
+		e.tell(Place, e.cluster.Start(e.demands[p.demand].class, p.machine))
+	}
+	for _, m := range t.machines {
+		for _, h := range t.on(m) {
+			d := &e.demands[h.demand]
+			stats.PlacedByFlow += int(h.byFlow)
+			e.pooled.take(d.task.Request, h.tasks)
+			for n := h.tasks; n > 0 && !d.ordered; n-- {
+				e.tell(Place, e.cluster.Start(d.class, m))
 			}
 		}
 	}
-	e.tentative.reset()
-	for _, class := range tried {
+	t.reset()
+}
+
+// emit notes what was tried and still waits, and hands over the result.
+func (e *Engine) emit() Result {
+	slices.SortFunc(e.tried, func(a, b *cluster.Class) int { return cmp.Compare(a.Serial(), b.Serial()) })
+	for _, class := range slices.Compact(e.tried) {
 		if n := class.WaitingCount(); n > 0 {
-			class.Stuck = true
-			result.Blocked = append(result.Blocked, Blocked{class.Oldest().ID(), n, e.reason(class)})
+			e.result.Blocked = append(e.result.Blocked, Blocked{class.Oldest().ID(), n, e.reason(class)})
 		}
 	}
-	e.stats.Placed = len(result.Deltas)
-	result.Stats = e.stats
+	clear(e.tried)
+	e.tried = e.tried[:0]
+	e.resetDemands()
+	result := e.result
+	e.result = Result{}
 	return result
 }

@@ -122,6 +122,14 @@ func covers(free, asked costmodel.Shares) bool {
 	return true
 }
 
+func (t *siteTable) totalRoom() costmodel.Shares {
+	total := make(costmodel.Shares, len(t.priced))
+	for i := range t.all {
+		t.addRoom(int32(i), total)
+	}
+	return total
+}
+
 // addRoom adds a site's pooled room to a total.
 func (t *siteTable) addRoom(i int32, total costmodel.Shares) {
 	s := &t.all[i]

@@ -1,16 +1,15 @@
 package scheduler
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/sluice-scheduler/sluice/cluster"
 )
 
-// search answers "does this class fit any of these sites?" for many classes.
+// search answers "where does this class fit?" for many classes, while no room is freed.
 type search struct {
 	table  *siteTable
-	sites  []int32 // unless all
-	all    bool
 	start  int // where the last class fitted, as the next may well do
 	failed map[*cluster.Rules][]cluster.Vector
 }
@@ -18,43 +17,68 @@ type search struct {
 // failuresKept bounds the failed requests remembered for each set of rules.
 const failuresKept = 32
 
-func (t *siteTable) searchAll() search           { return search{table: t, all: true} }
-func (t *siteTable) search(sites []int32) search { return search{table: t, sites: sites} }
+func (t *siteTable) searchAll() search { return search{table: t} }
 
-func (s *search) finds(class *cluster.Class) bool {
-	n := len(s.sites)
-	if s.all {
-		n = len(s.table.all)
-	}
-	if n == 0 {
-		return false
-	}
-	rules := class.Rules()
-	failed := s.failed[rules]
-	if slices.ContainsFunc(failed, class.Request.Covers) {
-		return false
-	}
-	var buffer [16]float64
-	t, request, at := s.table, sketchOf(s.table.appendShares(buffer[:0], class.Request)), s.start
-	for range n {
-		i := int32(at)
-		if !s.all {
-			i = s.sites[i]
+// roomFor yields the sites that have room for a class and suit its rules, whatever its ties.
+func (s *search) roomFor(class *cluster.Class) iter.Seq[*site] {
+	return func(yield func(*site) bool) {
+		rules := class.Rules()
+		if slices.ContainsFunc(s.failed[rules], class.Request.Covers) {
+			return
 		}
-		if t.briefs[i].mayAdmit(request, rules) && t.all[i].group.Free.Covers(class.Request) && !t.all[i].enclosed() {
-			s.start = at
-			return true
+		var buffer [16]float64
+		t, request, found := s.table, sketchOf(s.table.appendShares(buffer[:0], class.Request)), false
+		for n, i := len(t.all), s.start; n > 0; n, i = n-1, i+1 {
+			if i >= len(t.all) {
+				i = 0
+			}
+			if t.briefs[i].mayAdmit(request, rules) && t.all[i].group.Free.Covers(class.Request) && !t.all[i].enclosed() {
+				if s.start, found = i, true; !yield(&t.all[i]) {
+					return
+				}
+			}
 		}
-		if at++; at == n {
-			at = 0
+		if !found {
+			s.remember(rules, class.Request)
 		}
 	}
-	failed = slices.DeleteFunc(failed, func(larger cluster.Vector) bool { return larger.Covers(class.Request) })
+}
+
+func (s *search) remember(rules *cluster.Rules, request cluster.Vector) {
+	failed := slices.DeleteFunc(s.failed[rules], func(larger cluster.Vector) bool { return larger.Covers(request) })
 	if len(failed) < failuresKept {
 		if s.failed == nil {
 			s.failed = map[*cluster.Rules][]cluster.Vector{}
 		}
-		s.failed[rules] = append(failed, class.Request)
+		s.failed[rules] = append(failed, request)
+	}
+}
+
+// finds reports whether the ledger would admit the class somewhere.
+func (s *search) finds(class *cluster.Class) bool {
+	for site := range s.roomFor(class) {
+		if class.Ties() == nil || class.Objection(site.lead) == nil {
+			return true
+		}
 	}
 	return false
+}
+
+// objection returns a tie that keeps a class from room that is free, if none admits it.
+func (e *Engine) objection(class *cluster.Class) (first *cluster.Tie) {
+	if class.Ties() == nil {
+		return nil
+	}
+	e.sites.refresh(e.cluster)
+	search := e.sites.searchAll()
+	for site := range search.roomFor(class) {
+		tie := class.Objection(site.lead)
+		if tie == nil {
+			return nil
+		}
+		if first == nil {
+			first = tie
+		}
+	}
+	return first
 }

@@ -9,15 +9,24 @@ import (
 	"github.com/sluice-scheduler/sluice/flowgraph"
 )
 
-// demand is a class that takes part in the round.
+// demand is tasks of one class that are to be given machines.
 type demand struct {
 	class  *cluster.Class
 	rules  *cluster.Rules
+	ties   *ties // nil if no other task matters to it, nor it to any
 	task   costmodel.Task
 	uses   resourceSet
 	sketch sketch
 	size   float64 // its largest share
-	worth  int64   // the model's cost of waiting
+	worth  int64   // the cost of waiting
+	unit   int32   // in the batch
+
+	// urgent tasks go before all that are not, whatever they are worth.
+	urgent bool
+	// ordered tasks start in the order of their admission, and repair leaves them be.
+	ordered bool
+	// stay, if above zero, says that the tasks run already, and at what cost.
+	stay int64
 
 	waiting int64 // tasks that the ledger has not admitted
 	supply  int64 // of those, the ones that fit somewhere and are in no plan
@@ -27,66 +36,68 @@ type demand struct {
 	shortfall int64 // by how much it fails to pay for those
 	node      node
 	waitArc   flowgraph.Arc
+	waitCost  int64
 	links     []link
 	wants     int64 // supply that the first sweep found no room for
 	price     int64 // what a new link must cost less than
 }
 
-// selectClasses makes a demand of each waiting class that fits somewhere. A class
-// that was stuck is tried only against the machines that have opened since. It
-// returns the classes that are new to the backlog or were woken.
-func (e *Engine) selectClasses() (tried []*cluster.Class) {
-	e.sites.refresh(e.cluster)
-	e.opened = e.cluster.TakeOpened(e.opened[:0])
-	anywhere, reopened := e.sites.searchAll(), e.sites.search(e.opened)
+// urgentWorth outweighs the volume of any machine's worth of other tasks.
+const urgentWorth = 1000 * int64(costmodel.Unit)
 
+func (d *demand) urge() { d.urgent, d.worth = true, d.worth+urgentWorth }
+
+func (e *Engine) resetDemands() {
 	clear(e.demands)
-	e.demands = e.demands[:0]
-	var shares []float64
-	for _, class := range e.cluster.Backlog() {
-		search := &anywhere
-		if class.Stuck {
-			search = &reopened
-		}
-		fits := class.Placeable() && search.finds(class)
-		if fits || !class.Stuck {
-			tried = append(tried, class)
-		}
-		if fits {
-			start := len(shares)
-			shares = e.sites.appendShares(shares, class.Request)
-			e.demands = append(e.demands, newDemand(class, slices.Clip(shares[start:])))
-			d := &e.demands[len(e.demands)-1]
-			d.worth, d.sketch = e.prices.wait(&d.task), sketchOf(d.task.Request)
+	e.demands, e.shares = e.demands[:0], e.shares[:0]
+}
+
+// addDemand returns a new demand, which is valid until the next is added.
+func (e *Engine) addDemand(class *cluster.Class, tasks int64) *demand {
+	start := len(e.shares)
+	e.shares = e.sites.appendShares(e.shares, class.Request)
+	e.demands = append(e.demands, demand{
+		class:   class,
+		rules:   class.Rules(),
+		task:    costmodel.Task{Request: slices.Clip(e.shares[start:]), Key: class.Key()},
+		waiting: tasks,
+	})
+	d := &e.demands[len(e.demands)-1]
+	for k, share := range d.task.Request {
+		if share > 0 {
+			d.uses.add(k)
+			d.size = max(d.size, share)
 		}
 	}
+	d.worth, d.sketch = e.prices.wait(&d.task), sketchOf(d.task.Request)
+	if class.WaitingCount() > 0 {
+		d.worth += int64(float64(d.worth) * e.reserver.ageing(e.cluster.Now()-class.Oldest().Since()))
+	}
+	return d
+}
+
+// demandAll makes the demands of one unit, and no others.
+func (e *Engine) demandAll(u *unit, tasks func(*cluster.Class) int) {
+	e.resetDemands()
+	for _, class := range u.classes {
+		if n := tasks(class); n > 0 && class.Placeable() {
+			if d := e.addDemand(class, int64(n)); u.gang != nil {
+				d.urge() // their number counts, not their size
+			}
+		}
+	}
+	e.prepare()
+}
+
+// prepare puts the demands in order, largest first, before anything is held for them.
+func (e *Engine) prepare() {
 	slices.SortFunc(e.demands, func(a, b demand) int {
 		if order := cmp.Compare(b.size, a.size); order != 0 {
 			return order
 		}
 		return cmp.Or(cmp.Compare(b.worth, a.worth), cmp.Compare(a.class.Oldest().Arrival(), b.class.Oldest().Arrival()))
 	})
-	e.exact = !slices.ContainsFunc(e.demands, func(d demand) bool { return !slices.Equal(d.class.Request, e.demands[0].class.Request) })
-	if n := e.cluster.IndexLimit(); n > len(e.tentative.first) {
-		e.tentative.first = make([]int32, n+n/4)
-	}
-	return tried
-}
-
-func newDemand(class *cluster.Class, request costmodel.Shares) demand {
-	d := demand{
-		class:   class,
-		rules:   class.Rules(),
-		task:    costmodel.Task{Request: request, Key: class.Key()},
-		waiting: int64(class.WaitingCount()),
-	}
-	for k, share := range request {
-		if share > 0 {
-			d.uses.add(k)
-			d.size = max(d.size, share)
-		}
-	}
-	return d
+	e.bind()
 }
 
 func (e *Engine) anyWaits() bool {

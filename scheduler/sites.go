@@ -17,7 +17,8 @@ const slack = 1e-9
 // machines, its room is pooled: view is the average machine.
 type site struct {
 	view     costmodel.Machine
-	group    *cluster.Group // nil if the index is vacant
+	group    *cluster.Group   // nil if the index is vacant
+	lead     *cluster.Machine // any of its machines, as all are alike
 	machines int64
 	planned  int64 // tasks accepted for it and not yet dealt
 	lone     int64 // how many of those are too large to share a machine with their like
@@ -121,18 +122,27 @@ func (t *siteTable) set(i int32, g *cluster.Group) {
 		t.briefs[i] = brief{machineType: vacant}
 		return
 	}
-	s.machines, s.view.Tasks, s.view.Key = int64(len(g.Machines)), float64(g.Tasks), g.Key
+	s.lead, s.machines = g.Machines[0], int64(len(g.Machines))
+	t.describe(&s.view, g, g.Free)
+	s.view.Tasks = float64(g.Tasks) // more than the slots, if it is over-full
 	var uses resourceSet
 	for k, d := range t.priced {
-		s.view.Capacity[k], s.view.Free[k] = 0, 0
-		if g.Capacity[d] > 0 {
-			s.view.Capacity[k], s.view.Free[k] = float64(g.Capacity[d])*t.scale[d], float64(g.Free[d])*t.scale[d]
-		}
 		if g.Free[d] > 0 {
 			uses.add(k)
 		}
 	}
 	t.briefs[i] = brief{t.sketchRoom(s), uses, unquoted, g.Type, len(g.Limits) > 0}
+}
+
+// describe sets a view of a group's machine that has so much free.
+func (t *siteTable) describe(view *costmodel.Machine, g *cluster.Group, free cluster.Vector) {
+	view.Tasks, view.Key = float64(g.Capacity[cluster.Slots]-free[cluster.Slots]), g.Key
+	for k, d := range t.priced {
+		view.Capacity[k], view.Free[k] = 0, 0
+		if g.Capacity[d] > 0 {
+			view.Capacity[k], view.Free[k] = float64(g.Capacity[d])*t.scale[d], float64(max(0, free[d]))*t.scale[d]
+		}
+	}
 }
 
 // sketchRoom sketches the largest request that the site might still take.

@@ -27,9 +27,12 @@ const noCeiling = math.MaxInt64 / 2
 
 // candidate is an arc that a sweep might add.
 type candidate struct {
-	offer int32
-	cost  int64
-	holds int64 // the arc's capacity
+	offer         int32
+	rises         bool // ties make its cost rise
+	cost, penalty int64
+	holds         int64 // the arc's capacity
+	fair          int64 // as much of that as it should claim
+	lane          *lane
 }
 
 // sweep is one walk of every demand over a list of offers.
@@ -79,6 +82,9 @@ func (e *Engine) seed() {
 		second := e.newSweep(k.order)
 		for _, i := range k.active {
 			if d := &e.demands[i]; d.wants > 0 {
+				if d.ties != nil {
+					d.ties.fair = false
+				}
 				e.shop(&second, d, d.wants, noCeiling)
 			}
 		}
@@ -98,7 +104,12 @@ func (e *Engine) shop(s *sweep, d *demand, tasks, ceiling int64) int64 {
 		}
 		c := k.found[k.heap.pop().index()]
 		o := &k.offers[c.offer]
-		units := min(left, c.holds, s.limit(o)-o.claimed)
+		units := min(left, c.fair, s.limit(o)-o.claimed)
+		if c.lane != nil && left > 0 {
+			if units = d.ties.take(c.lane, claimed, units); units == 0 {
+				continue
+			}
+		}
 		left -= units
 		o.claimed += units
 		o.spent = o.claimed == s.limit(o)
@@ -124,13 +135,23 @@ func (e *Engine) gather(s *sweep, d *demand, tasks, ceiling int64) {
 	}
 	k.found, k.heap = k.found[:0], k.heap[:0]
 	window, room, walked, spent := s.window, int64(0), 0, 0
-	for order := s.below(ceiling + k.undercut); ; walked++ {
+	reach := k.undercut - d.ties.leastToll()
+	if d.ties != nil {
+		d.ties.recount(seen)
+	}
+	for order := s.below(ceiling + reach); ; walked++ {
 		if walked = nextWithRoom(order, walked, d.sketch); walked >= len(order) {
 			break
 		}
 		site := order[walked].index()
 		if !d.rules.Allow(e.sites.briefs[site].machineType) {
 			continue
+		}
+		var l *lane
+		if d.ties != nil {
+			if l = e.laneAt(d, &e.sites.all[site]); l != nil && (l.room == 0 || window <= 0 && d.ties.share(l, seen) == 0) {
+				continue
+			}
 		}
 		offer := e.offerAt(site)
 		o := &k.offers[offer]
@@ -139,14 +160,14 @@ func (e *Engine) gather(s *sweep, d *demand, tasks, ceiling int64) {
 			continue
 		}
 		if o.seenBy != me {
-			room += e.consider(s, d, offer, ceiling)
+			room += d.ties.take(l, seen, e.consider(s, d, candidate{offer: offer, lane: l}, ceiling))
 		}
 		if window--; window <= 0 && room >= 2*tasks {
 			break
 		}
 		if window == 0 && !s.exhaustive {
 			ceiling -= largeGain
-			order = s.below(ceiling + k.undercut)
+			order = s.below(ceiling + reach)
 		}
 	}
 	s.dropSpent(k, spent)
@@ -170,29 +191,34 @@ func nextWithRoom(order []entry, i int, request sketch) int {
 
 // consider makes an offer a candidate if the demand fits there for less than the
 // ceiling. It returns how many tasks it could claim.
-func (e *Engine) consider(s *sweep, d *demand, offer int32, ceiling int64) int64 {
+func (e *Engine) consider(s *sweep, d *demand, c candidate, ceiling int64) int64 {
 	k := &e.market
-	o := &k.offers[offer]
-	cost := dislike(d.rules, e.sites.briefs[o.site].machineType)
-	if cost+o.price >= ceiling {
+	o := &k.offers[c.offer]
+	site, toll := &e.sites.all[o.site], int64(0)
+	c.cost, c.holds, c.fair = dislike(d.rules, e.sites.briefs[o.site].machineType), unlimited, unlimited
+	if d.ties != nil {
+		if e.quoteTies(d, site, &c); c.lane != nil {
+			toll = c.lane.toll
+		}
+	}
+	if ceiling -= o.price + toll + c.penalty; c.cost >= ceiling || c.holds == 0 {
 		return 0
 	}
-	site := &e.sites.all[o.site]
-	if cost += e.prices.place(&d.task, &site.view); cost+o.price >= ceiling {
+	if c.cost += e.prices.place(&d.task, &site.view); c.cost >= ceiling {
 		return 0
 	}
-	holds := site.holds(d)
-	if holds == 0 {
+	if c.holds = min(c.holds, site.holds(d)); c.holds == 0 {
 		return 0
 	}
-	score := cost + o.price
+	c.fair = min(c.fair, c.holds)
+	score := c.cost + c.penalty + toll + o.price
 	if s.byQuota {
-		score = cost - o.base + int64(costmodel.MaxCost)
+		score += int64(costmodel.MaxCost) - o.base - o.price
 	}
 	k.heap = append(k.heap, rank(score, int32(len(k.found))))
-	k.found = append(k.found, candidate{offer, cost, holds})
+	k.found = append(k.found, c)
 	e.slots(o)
-	return min(holds, s.limit(o)-o.claimed)
+	return min(c.fair, s.limit(o)-o.claimed)
 }
 
 // dropSpent removes the spent offers among the first n, in time proportional to n.

@@ -1,0 +1,177 @@
+package cluster
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// A claim holds room on a machine for a class whose task cannot start there yet. It is
+// charged like a task, on top of those that still run, so the machine takes nothing that
+// would be in its way. A class never has more claims than waiting tasks, kept ones aside.
+
+// Claim turns a hold into a claim of the given kind.
+func (c *Cluster) Claim(class *Class, m *Machine, kind State) *Task {
+	claim := &Task{class: class, state: kind, inGang: noGang, since: c.now, round: c.round}
+	if kind == Reserved {
+		claim.arrival = class.Oldest().arrival
+	}
+	class.members++
+	if len(class.claims) == 0 {
+		c.claimants[class] = struct{}{}
+	}
+	claim.inClaims, class.claims = int32(len(class.claims)), append(class.claims, claim)
+	c.countClaim(claim, 1)
+	c.attach(claim, m, 0)
+	c.note(claim, 1)
+	return claim
+}
+
+// DropClaim gives up a claim, lifted or not. It does nothing if that was done before.
+func (c *Cluster) DropClaim(claim *Task) {
+	if claim.machine == nil {
+		return
+	}
+	class := claim.class
+	c.release(claim)
+	c.countClaim(claim, -1)
+	dropAt(&class.claims, int(claim.inClaims)).inClaims = claim.inClaims
+	if len(class.claims) == 0 {
+		delete(c.claimants, class)
+	}
+	if claim.state == Kept {
+		delete(c.kept, claim.id)
+	}
+	c.Wake(class)
+	c.leaveClass(class)
+}
+
+func (c *Cluster) countClaim(claim *Task, change int) {
+	switch claim.state {
+	case Promised:
+		claim.class.queue.promised += change
+	case Reserved:
+		claim.class.queue.reserved += change
+	default:
+	}
+}
+
+// Claims returns the class's claims. The caller must not change it.
+func (class *Class) Claims() []*Task { return class.claims }
+
+// PromisedCount returns how many of the class's waiting tasks have room promised.
+func (class *Class) PromisedCount() int { return class.queue.promised }
+
+// ReservedCount returns how many have room reserved.
+func (class *Class) ReservedCount() int { return class.queue.reserved }
+
+// Claimants returns the classes that have claims, in a fixed order.
+func (c *Cluster) Claimants() []*Class {
+	return slices.SortedFunc(maps.Keys(c.claimants), func(a, b *Class) int { return cmp.Compare(a.serial, b.serial) })
+}
+
+// trimClaims drops the claims that a task's leaving its queue makes needless.
+func (c *Cluster) trimClaims(t *Task) {
+	q := &t.class.queue
+	for i := len(t.class.claims) - 1; i >= 0 && (q.reserved > 0 || q.promised > q.size); i-- {
+		switch claim := t.class.claims[i]; {
+		case claim.state == Reserved && (t.arrival <= claim.arrival || q.promised+q.reserved > q.size),
+			claim.state == Promised && q.promised > q.size:
+			c.DropClaim(claim)
+		}
+	}
+}
+
+// bequeath passes the room kept for a task that has left to one of its like, if any waits.
+func (c *Cluster) bequeath(t *Task) {
+	claim := c.kept[t.id]
+	if claim == nil {
+		return
+	}
+	if q := &claim.class.queue; q.promised+q.reserved >= q.size {
+		c.DropClaim(claim)
+		return
+	}
+	delete(c.kept, t.id)
+	claim.state = Promised
+	c.countClaim(claim, 1)
+	claim.machine.version++
+	c.Wake(claim.class)
+}
+
+func (c *Cluster) dropKept(stale func(claim *Task) bool) {
+	for _, id := range slices.Sorted(maps.Keys(c.kept)) {
+		if stale(c.kept[id]) {
+			c.DropClaim(c.kept[id])
+		}
+	}
+}
+
+// Prospect is whether a claim can be used.
+type Prospect uint8
+
+const (
+	// Now says that its room is free.
+	Now Prospect = iota
+	// Later says that it will be, once what it waits for has gone.
+	Later
+	// Never says that something else has taken it, or that the machine no longer suits.
+	Never
+)
+
+// Redeem holds a lifted claim's room for its class, if that is free now. Only a reservation
+// must respect other claims: the rest were made to fit side by side.
+func (c *Cluster) Redeem(claim *Task) Prospect {
+	class, m := claim.class, claim.machine
+	switch {
+	case !class.allows(m) || !m.appendCapacity(c.scratch[:0]).Covers(class.Request):
+		return Never
+	case c.Hold(class, m):
+		return Now
+	case claim.state == Reserved:
+		return Later
+	case c.wouldFit(class, m, false) && class.barred(m) == nil:
+		c.apply(entry{class: class, machine: m, change: 1})
+		return Now
+	case c.wouldFit(class, m, true) && !barredForGood(class, m):
+		return Later
+	default:
+		return Never
+	}
+}
+
+// wouldFit reports whether there is room without the claims, and perhaps the leaving tasks.
+func (c *Cluster) wouldFit(class *Class, m *Machine, later bool) bool {
+	for _, e := range m.within {
+		used := e.used - e.claimed
+		if later {
+			used -= e.leaving
+		}
+		if used >= e.max {
+			return false
+		}
+	}
+	c.scratch = m.AppendRoom(c.scratch[:0], func(t *Task) bool { return t.state.IsClaim() || later && t.state == Leaving })
+	return c.scratch.Covers(class.Request)
+}
+
+func barredForGood(class *Class, m *Machine) bool {
+	for _, tie := range class.ties {
+		domain := tie.Tally.Domain(m)
+		if !tie.Kind.Bars() || tie.Tally.Count(domain) == 0 {
+			continue
+		}
+		leaving := int32(0)
+		for _, neighbour := range tie.Tally.topology.Machines(domain) {
+			for t := range tie.Tally.Counted(neighbour) {
+				if t.state == Leaving {
+					leaving++
+				}
+			}
+		}
+		if leaving < tie.Tally.Count(domain) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,172 @@
+package scheduler
+
+import (
+	"math"
+	"slices"
+
+	"github.com/sluice-scheduler/sluice/cluster"
+	"github.com/sluice-scheduler/sluice/costmodel"
+)
+
+// policy says who may be displaced, and how.
+type policy uint8
+
+const (
+	nobody policy = iota
+	// moving displaces the tasks that can go elsewhere, as few as it can.
+	moving
+	// evicting displaces the less urgent.
+	evicting
+	// outlasting displaces nobody, but finds whose end is the least to wait for.
+	outlasting
+)
+
+// toll is the harm of displacing some tasks. The level counts first.
+type toll struct {
+	level int32 // of the most urgent of them
+	work  float64
+}
+
+// Above levelRunning there is a level for each priority.
+const (
+	levelFree = iota
+	levelClaim
+	levelRunning
+	topLevel = 1<<12 - 1
+)
+
+func (t toll) plus(u toll) toll { return toll{max(t.level, u.level), t.work + u.work} }
+
+// key rises with the toll, as a positive float's bits do.
+func (t toll) key() int64 { return int64(t.level)<<50 | int64(math.Float64bits(t.work)>>13) }
+
+// prey is what it takes to displace a class's running tasks, for the unit in hand.
+type prey struct {
+	allowed bool
+	level   int32
+	rate    float64 // of work lost, for each second run
+	// refuge is the only machine that they could move to, if there is but one.
+	refuge *cluster.Machine
+}
+
+// herd is what it takes to evict a gang whole.
+type herd struct {
+	allowed bool
+	toll    toll
+	members int
+	spare   int // how many more of its members a picker may take singly
+	paid    bool
+}
+
+func (e *Engine) preyOf(class *cluster.Class) *prey {
+	x := &e.displacer
+	if p := x.prey[class]; p != nil {
+		return p
+	}
+	p, rules := &prey{level: levelRunning}, class.Policy()
+	task := costmodel.Task{Request: e.sites.appendShares(nil, class.Request), Key: class.Key()}
+	p.rate = float64(e.prices.wait(&task) + 1)
+	switch x.policy {
+	case moving:
+		p.allowed = rules.Priority <= x.unit.priority && movable(class) && e.findRefuges(class, p)
+	case evicting:
+		p.allowed = rules.Priority < x.unit.priority && !rules.Protected
+		p.level = int32(min(levelRunning+e.cluster.LevelsBelow(rules.Priority), topLevel))
+	default:
+		p.allowed = true
+	}
+	p.allowed = p.allowed && (class.Gang() == nil || class.Gang() != x.unit.gang)
+	x.prey[class] = p
+	return p
+}
+
+// levelOf returns the level at which a lot's tasks give way one by one, or false if they do not.
+func (e *Engine) levelOf(class *cluster.Class, state cluster.State) (int32, *prey, bool) {
+	x := &e.displacer
+	switch {
+	case state == cluster.Leaving:
+		return levelFree, nil, true
+	case state == cluster.Running:
+		p := e.preyOf(class)
+		return p.level, p, p.allowed
+	case state == cluster.Reserved && x.unit.kind == claimant && slices.Contains(x.unit.classes, class):
+		return levelFree, nil, true
+	default:
+		rules := class.Policy()
+		return levelClaim, nil, e.preempts && rules.Priority < x.unit.priority && !rules.Protected &&
+			(class.Gang() == nil || class.Gang() != x.unit.gang)
+	}
+}
+
+// workOf returns what is lost with a task. Every task has lost a second, so that fewer are better.
+func (e *Engine) workOf(t *cluster.Task, p *prey) float64 {
+	if p == nil {
+		return 1
+	}
+	work := p.rate * (1 + (e.cluster.Now() - t.Since()).Seconds())
+	if e.displacer.policy == moving {
+		return 1 + math.Log(work)/1024 // the number moved counts first
+	}
+	return work
+}
+
+// herdOf returns the gang that a running task's eviction is bound by, or nil.
+func (e *Engine) herdOf(t *cluster.Task) *herd {
+	x, g := &e.displacer, t.Gang()
+	if g == nil || x.policy != evicting {
+		return nil
+	}
+	if h := x.herds[g]; h != nil {
+		return h
+	}
+	h := &herd{allowed: true}
+	for _, member := range g.Members() {
+		if member.State() == cluster.Running {
+			p := e.preyOf(member.Class())
+			h.allowed, h.members = h.allowed && p.allowed, h.members+1
+			h.toll = h.toll.plus(toll{p.level, e.workOf(member, p)})
+		}
+	}
+	x.herds[g] = h
+	return h
+}
+
+// lift has the ledger count a victim as gone, with all its gang if too few would be left. It
+// reports false if that may not be.
+func (e *Engine) lift(t *cluster.Task) bool {
+	x := &e.displacer
+	if t.Lifted() {
+		return true
+	}
+	h := e.herdOf(t)
+	if h == nil || t.Gang().Surplus() > 0 {
+		e.cluster.Lift(t)
+		x.lifted = append(x.lifted, t)
+		return true
+	}
+	for _, member := range t.Gang().Members() {
+		if h.allowed && member.State() == cluster.Running && !member.Lifted() {
+			e.cluster.Lift(member)
+			x.lifted, x.freed = append(x.lifted, member), append(x.freed, member.Machine())
+		}
+	}
+	return h.allowed
+}
+
+// needed reports whether a demand must be near a class's tasks, which rules them out as victims.
+func needed(d *demand, class *cluster.Class, state cluster.State) bool {
+	return d.ties != nil && !state.IsClaim() && slices.ContainsFunc(d.ties.bonds, func(b bond) bool {
+		return b.Kind == cluster.With && class.CountsIn(b.tally)
+	})
+}
+
+// potential returns the room that a machine would have without all that may be displaced. It
+// is valid until the next call.
+func (e *Engine) potential(m *cluster.Machine) cluster.Vector {
+	x := &e.displacer
+	x.room = m.AppendRoom(x.room[:0], func(t *cluster.Task) bool {
+		_, _, ok := e.levelOf(t.Class(), t.State())
+		return ok
+	})
+	return x.room
+}

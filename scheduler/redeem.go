@@ -1,0 +1,81 @@
+package scheduler
+
+import (
+	"slices"
+
+	"github.com/sluice-scheduler/sluice/cluster"
+)
+
+// redeem starts a unit's tasks in the room that it has claimed, as far as that is free, and drops
+// the claims that have come to nothing. It reports whether any started.
+func (e *Engine) redeem(u *unit) bool {
+	e.sites.refresh(e.cluster)
+	e.demandAll(u, (*cluster.Class).WaitingCount)
+	demandOf := map[*cluster.Class]int32{}
+	for i := range e.demands {
+		demandOf[e.demands[i].class] = int32(i)
+	}
+	claims := u.claims()
+	prospects := make([]cluster.Prospect, len(claims))
+	started := e.attempt(func() bool {
+		for _, claim := range claims {
+			e.cluster.Lift(claim)
+		}
+		for i, claim := range claims {
+			demand, placeable := demandOf[claim.Class()]
+			if prospects[i] = cluster.Never; placeable && e.demands[demand].waiting == 0 {
+				prospects[i] = cluster.Now
+			} else if placeable {
+				if prospects[i] = e.cluster.Redeem(claim); prospects[i] == cluster.Now {
+					e.adopt(demand, claim.Machine())
+				}
+			}
+		}
+		e.sequence()
+		return e.tentative.tasks >= u.need()
+	})
+	if started {
+		e.spend(u, claims, demandOf)
+		e.commit()
+	}
+	e.tentative.reset()
+	e.dropSpoiled(u, claims, prospects)
+	return started
+}
+
+// spend drops a lifted claim for each tentative task, and puts the others back.
+func (e *Engine) spend(u *unit, claims []*cluster.Task, demandOf map[*cluster.Class]int32) {
+	held := map[placement]int32{}
+	for _, m := range e.tentative.machines {
+		for _, h := range e.tentative.on(m) {
+			held[placement{machine: m, demand: h.demand}] += h.tasks
+		}
+	}
+	for _, claim := range claims {
+		at := placement{machine: claim.Machine(), demand: demandOf[claim.Class()]}
+		if held[at]--; held[at] >= 0 || u.gang != nil && claim.State() == cluster.Reserved {
+			e.cluster.DropClaim(claim)
+		} else {
+			e.cluster.PutBack(claim)
+		}
+	}
+}
+
+// dropSpoiled drops the claims that will never be of use, so that their tasks can look again. One
+// made in this round is left for the next, or the two might take turns for ever.
+func (e *Engine) dropSpoiled(u *unit, claims []*cluster.Task, prospects []cluster.Prospect) {
+	good := 0
+	for i, claim := range claims {
+		if claim.Machine() != nil && prospects[i] != cluster.Never {
+			good++
+		}
+	}
+	broken := u.gang != nil && u.gang.WaitingCount() > 0 && good < u.need()
+	stalled := !slices.Contains(prospects, cluster.Later)
+	for i, claim := range claims {
+		if claim.Machine() != nil && !e.cluster.Fresh(claim) &&
+			(broken || prospects[i] == cluster.Never || stalled && claim.State() == cluster.Promised) {
+			e.cluster.DropClaim(claim)
+		}
+	}
+}
