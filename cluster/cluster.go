@@ -85,7 +85,7 @@ type Cluster struct {
 
 	awake       []*Class
 	stirred     []*Gang
-	shelves     []*shelf
+	shelves     [Nothing][]*shelf // by what their classes await
 	shelfByKey  map[shelfKey]*shelf
 	layoutWatch Tally // for its watchers only
 

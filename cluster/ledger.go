@@ -1,6 +1,10 @@
 package cluster
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/sluice-scheduler/sluice/internal/grow"
+)
 
 // The ledger alone decides whether a task may go to a machine. A round admits tasks by
 // class, may take admissions back, and turns each one that stands into a running task with
@@ -58,8 +62,8 @@ func (c *Cluster) PutBack(t *Task) { c.apply(entry{task: t, change: 1}) }
 // Lifted reports whether the ledger counts the task as gone.
 func (t *Task) Lifted() bool { return t.lifted }
 
-// AnyLifted reports whether any of the machine's occupants is.
-func (m *Machine) AnyLifted() bool { return m.lifted > 0 }
+// LiftedCount returns how many of the machine's occupants are.
+func (m *Machine) LiftedCount() int { return int(m.lifted) }
 
 // entry is one change to the ledger: to a task, or else to half an admission.
 type entry struct {
@@ -100,7 +104,7 @@ func (c *Cluster) Undo(mark Mark) {
 
 func (c *Cluster) apply(e entry) {
 	if c.open > 0 {
-		c.journal = append(c.journal, e)
+		c.journal = grow.Push(c.journal, e)
 	}
 	c.perform(&e)
 }

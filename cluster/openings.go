@@ -31,21 +31,9 @@ func (c *Cluster) wakeForOpenings() {
 	for class := range c.claimants {
 		c.Wake(class)
 	}
-	offered := map[shelfKey]*rooms{}
-	var woken []*Class
-	for _, s := range c.shelves {
-		key := shelfKey{reach: s.reach, awaits: s.awaits}
-		if c.LevelsBelow(s.reach) == 0 {
-			key.reach = math.MinInt64
-		}
-		if offered[key] == nil {
-			offered[key] = c.openedRooms(key)
-		}
-		if c.options.Migration && s.awaits == Room {
-			woken = append(woken, s.classes...) // room anywhere may take what is in their way
-		} else if offered[key].most.Covers(s.floor) {
-			woken = s.appendFitting(woken, offered[key].frontier(s))
-		}
+	woken := c.appendFitting(nil, Room)
+	if slices.ContainsFunc(c.opened, func(m *Machine) bool { return m.altered }) {
+		woken = c.appendFitting(woken, Machines)
 	}
 	for _, class := range woken {
 		c.rouse(class)
@@ -56,6 +44,29 @@ func (c *Cluster) wakeForOpenings() {
 	}
 	clear(c.opened)
 	c.opened, c.allOpened = c.opened[:0], false
+}
+
+// appendFitting appends the classes that have got what they await.
+func (c *Cluster) appendFitting(fitting []*Class, awaits Await) []*Class {
+	byLevels := map[int]*rooms{} // priorities with the same levels below are offered the same
+	var offered *rooms
+	for i, s := range c.shelves[awaits] {
+		if c.options.Migration && awaits == Room {
+			fitting = append(fitting, s.classes...) // room anywhere may take what is in their way
+			continue
+		}
+		if i == 0 || s.reach != c.shelves[awaits][i-1].reach {
+			levels := c.LevelsBelow(s.reach)
+			if offered = byLevels[levels]; offered == nil {
+				offered = c.openedRooms(s.shelfKey)
+				byLevels[levels] = offered
+			}
+		}
+		if offered.most.Covers(s.floor) {
+			fitting = s.appendFitting(fitting, offered.frontier(s))
+		}
+	}
+	return fitting
 }
 
 // rooms is what the opened machines offer to one kind of sleeper.
@@ -69,7 +80,7 @@ func (c *Cluster) openedRooms(key shelfKey) *rooms {
 	dims := len(c.space.names)
 	r := &rooms{most: make(Vector, dims)}
 	var gone func(*Task) bool
-	if key.reach > math.MinInt64 {
+	if c.LevelsBelow(key.reach) > 0 {
 		gone = func(t *Task) bool { return t.Yields(key.reach) }
 	}
 	for _, m := range c.opened {

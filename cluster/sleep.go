@@ -67,8 +67,8 @@ func (c *Cluster) Sleep(class *Class, awaits Await, tie *Tie) {
 	}
 	s := c.shelfByKey[key]
 	if s == nil {
-		s = &shelf{shelfKey: key, floor: slices.Clone(class.Request), index: len(c.shelves)}
-		c.shelves, c.shelfByKey[key] = append(c.shelves, s), s
+		s = &shelf{shelfKey: key, floor: slices.Clone(class.Request), index: len(c.shelves[awaits])}
+		c.shelves[awaits], c.shelfByKey[key] = append(c.shelves[awaits], s), s
 	}
 	s.floor.lower(class.Request)
 	r.shelf, r.inShelf, s.classes = s, int32(len(s.classes)), append(s.classes, class)
@@ -100,7 +100,7 @@ func (c *Cluster) rouse(class *Class) {
 		}
 		dropAt(&s.classes, int(r.inShelf)).rest.inShelf = r.inShelf
 		if len(s.classes) == 0 {
-			dropAt(&c.shelves, s.index).index = s.index
+			dropAt(&c.shelves[s.awaits], s.index).index = s.index
 			delete(c.shelfByKey, s.shelfKey)
 		}
 	}

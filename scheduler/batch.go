@@ -80,16 +80,11 @@ func (e *Engine) selectBatch() []*unit {
 // solveBatch places a batch, or else narrows the next.
 func (e *Engine) solveBatch(batch []*unit) {
 	e.prepare()
-	if len(batch) == 1 {
-		e.place()
-		e.repair()
-	} else if !e.attempt(func() bool {
-		e.place()
-		e.repair()
-		e.agenda.width = e.firstLoser(batch)
-		return e.agenda.width == len(batch)
-	}) {
-		e.tentative.reset()
+	e.place()
+	e.repair()
+	if fewer := e.firstLoser(batch); fewer < len(batch) {
+		e.abandon()
+		e.agenda.width = fewer
 		return
 	}
 	e.commit()

@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -19,16 +18,9 @@ import (
 // Such a flow places the most tasks that it can, and its choice depends only on the order of
 // the tolls. So their ranks serve as costs, and no priority is ever traded for work.
 
-// step is room for some tasks on one machine, at a toll for each.
-type step struct {
-	machine *cluster.Machine
-	tasks   int64
-	toll    toll
-	key     int64 // the toll's, or that of a step below if that is more
-}
-
 // pool is the machines that the demands in hand cannot tell apart.
 type pool struct {
+	key         poolKey
 	machineType int32
 	lane        *lane
 	wanted      int64 // the most that could flow to it
@@ -42,10 +34,11 @@ type pool struct {
 type poolKey struct{ machineType, domain int32 }
 
 const (
-	// The machines that one plan prices in full, and the least that any size has of those. Beyond
-	// them it looks only at machines that might spare a higher priority.
+	// The machines that one plan prices in full, the least that any size has of those, and the
+	// tasks for which it has one more. Beyond them it looks only at machines that might spare a higher priority.
 	hostsPerPlan = 1 << 12
 	leastHosts   = 32
+	tasksPerHost = 8
 	// mostRefusals bounds the passes in a row that place nothing.
 	mostRefusals = 8
 )
@@ -67,7 +60,7 @@ func (e *Engine) displaceTier(tier []int32, goal, hosts int) {
 		}
 		e.setLevels()
 		before, d := e.tentative.tasks, &e.demands[tier[0]]
-		exact := e.admitSteps(e.chooseSteps(tier, e.gatherSteps(tier, hosts)), goal)
+		exact := e.admitSteps(e.chooseSteps(tier, e.gatherSteps(tier, hosts+int(x.wanted)/tasksPerHost)), goal)
 		if !e.sequence() || !exact {
 			e.spare()
 		}
@@ -88,35 +81,49 @@ func (e *Engine) displaceTier(tier []int32, goal, hosts int) {
 // gatherSteps returns the pools, each with as many of its cheapest steps as it could fill.
 func (e *Engine) gatherSteps(tier []int32, hosts int) []*pool {
 	x, d := &e.displacer, &e.demands[tier[0]]
-	var pools []*pool
-	byKey := map[poolKey]*pool{}
 	if clear(x.barring); d.ties != nil {
 		d.ties.reset()
 	}
-	machines := e.cluster.Machines()
-	for range machines {
-		x.cursor = (x.cursor + 1) % len(machines)
-		m := machines[x.cursor]
-		if m == nil || !m.Present() || x.avoid[m] {
-			continue
-		}
+	var pools []*pool
+	var p *pool
+	byKey := map[poolKey]*pool{}
+	for _, r := range e.rankHosts(tier) {
+		m := e.cluster.Machines()[r.index()]
 		key := poolKey{m.Group().Type, cluster.NoDomain}
-		if len(tier) == 1 && !d.rules.Allow(key.machineType) {
-			continue
-		}
 		if len(tier) == 1 {
 			key = poolKey{0, laneDomain(d, m)}
 		}
-		p := byKey[key]
-		if p == nil {
-			p = e.newPool(tier, m, key)
-			byKey[key], pools = p, append(pools, p)
+		if p == nil || p.key != key {
+			if p = byKey[key]; p == nil {
+				p = e.newPool(tier, m, key)
+				byKey[key], pools = p, append(pools, p)
+			}
 		}
-		if h := e.hostOf(m); p.wanted > 0 && h.shunnedIn != x.search && (hosts > 0 || e.mayUndercut(d, h, p.ceiling)) {
+		if p.wanted > 0 && p.ceiling > 0 && (hosts > 0 || tollAt(r.key()).level < tollAt(p.ceiling).level) {
 			hosts -= 1 + p.add(e, d, m)
 		}
 	}
 	return slices.DeleteFunc(pools, func(p *pool) bool { return len(p.steps) == 0 })
+}
+
+// rankHosts orders the machines by the first task that would go: its level, and how long it has run.
+func (e *Engine) rankHosts(tier []int32) []ranked {
+	x, d := &e.displacer, &e.demands[tier[0]]
+	x.hosts = x.hosts[:0]
+	for _, m := range e.cluster.Machines() {
+		if m == nil || !m.Present() || len(tier) == 1 && !d.rules.Allow(m.Group().Type) || len(x.avoid) > 0 && x.avoid[m] {
+			continue
+		}
+		switch h := e.hostOf(m); {
+		case h.shunnedIn == x.search:
+		case m.Fits(d.class.Request):
+			x.hosts = append(x.hosts, rank(0, int32(m.Index())))
+		case e.firstToGo(h) < noCeiling:
+			x.hosts = append(x.hosts, rank(h.first, int32(m.Index())))
+		}
+	}
+	x.hosts, x.scratch = sortRanked(x.hosts, x.scratch)
+	return x.hosts
 }
 
 func laneDomain(d *demand, m *cluster.Machine) int32 {
@@ -129,7 +136,7 @@ func laneDomain(d *demand, m *cluster.Machine) int32 {
 }
 
 func (e *Engine) newPool(tier []int32, m *cluster.Machine, key poolKey) *pool {
-	p := &pool{machineType: m.Group().Type, ceiling: math.MaxInt64}
+	p := &pool{key: key, machineType: m.Group().Type, ceiling: topKey}
 	for _, i := range tier {
 		if d := &e.demands[i]; d.rules.Allow(p.machineType) {
 			p.wanted = min(p.wanted+d.supply, e.displacer.wanted)
@@ -156,131 +163,54 @@ func (e *Engine) newPool(tier []int32, m *cluster.Machine, key poolKey) *pool {
 	return p
 }
 
-// mayUndercut reports whether a machine might offer a lower level than a step that is known.
-func (e *Engine) mayUndercut(d *demand, h *host, ceiling int64) bool {
-	if h.loose || h.machine.AnyLifted() || h.machine.Fits(d.class.Request) {
-		return ceiling > 0
-	}
-	for _, l := range h.lots {
-		if p := e.preyOf(l.class); p.allowed {
-			return (toll{p.level + 1, 0}).key() <= ceiling
-		}
-	}
-	return false
-}
-
 // add takes in a machine's steps, and returns how much more than usual that cost.
 func (p *pool) add(e *Engine, d *demand, m *cluster.Machine) int {
 	first, lifts := len(p.steps), e.displacer.lifts
 	p.steps = e.ladder(p.steps, d, m, p.wanted, p.ceiling)
-	for _, s := range p.steps[first:] {
-		p.tasks += s.tasks
-	}
-	if p.tasks >= 2*p.wanted || p.tasks >= p.wanted && p.ceiling == math.MaxInt64 {
-		p.steps, p.tasks = cheapestSteps(p.steps, p.wanted), p.wanted
+	p.tasks += tasksIn(p.steps[first:])
+	if p.tasks >= 2*p.wanted || p.tasks >= p.wanted && p.ceiling == topKey {
+		p.steps, p.tasks = e.displacer.cheapest(p.steps, p.wanted), p.wanted
 		p.ceiling = p.steps[len(p.steps)-1].key
 	}
 	return e.displacer.lifts - lifts
 }
 
-// cheapestSteps sorts steps, and cuts them off at room for so many tasks.
-func cheapestSteps(steps []step, tasks int64) []step {
-	slices.SortFunc(steps, func(a, b step) int {
-		return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.machine.Index(), b.machine.Index()))
-	})
-	for i := range steps {
-		if steps[i].tasks >= tasks {
-			steps[i].tasks = tasks
-			return steps[:i+1]
-		}
-		tasks -= steps[i].tasks
-	}
-	return steps
-}
-
-// ladder appends a machine's steps below the ceiling, for up to so many tasks of a demand.
-func (e *Engine) ladder(steps []step, d *demand, m *cluster.Machine, tasks, ceiling int64) []step {
-	o := e.obstaclesTo(d, m)
-	if o.most == 0 || o.toll.level > int32(ceiling>>50) {
-		return steps
-	}
-	if len(o.tasks) == 0 {
-		return e.climb(steps, d, m, min(tasks, o.most), ceiling, o.toll)
-	}
-	x := &e.displacer
-	lifted, freed := len(x.lifted), len(x.freed)
-	e.attempt(func() bool {
-		if e.clearObstacles(o) {
-			steps = e.climb(steps, d, m, min(tasks, o.most), ceiling, o.toll)
-		}
-		return false
-	})
-	x.lifts += len(x.lifted) - lifted
-	x.lifted, x.freed = x.lifted[:lifted], x.freed[:freed]
-	return steps
-}
-
-func (e *Engine) climb(steps []step, d *demand, m *cluster.Machine, tasks, ceiling int64, entry toll) []step {
-	p, first := &e.displacer.picker, len(steps)
-	for e.load(d, m); tasks > 0; entry = (toll{}) {
-		cost, ok := e.cover()
-		if !ok {
-			break
-		}
-		// The tasks that fit in what the victims leave over share their toll.
-		s := step{machine: m, tasks: 1, toll: cost.plus(entry)}
-		for ; s.tasks < tasks && p.fits(p.room); s.tasks++ {
-			addShares(p.room, p.need, -1)
-		}
-		s.toll.work /= float64(s.tasks)
-		s.key, tasks = s.toll.key(), tasks-s.tasks
-		switch last := len(steps) - 1; {
-		case last >= first && s.key <= steps[last].key:
-			steps[last].tasks += s.tasks
-		case s.key >= ceiling:
-			return steps
-		default:
-			steps = append(steps, s)
-		}
-	}
-	return steps
-}
-
-// proposal is a step that the flow gave to a demand.
-type proposal struct {
-	step
-	demand int32
-}
-
-// chooseSteps solves the flow.
-func (e *Engine) chooseSteps(tier []int32, pools []*pool) (proposals []proposal) {
+// chooseSteps solves the flow, and returns the steps that it takes.
+func (e *Engine) chooseSteps(tier []int32, pools []*pool) []step {
 	if len(pools) == 0 {
 		return nil
 	}
 	var keys []int64
+	steps := 0
 	for _, p := range pools {
-		p.steps = cheapestSteps(p.steps, p.wanted)
-		for _, s := range p.steps {
-			keys = append(keys, s.key)
+		p.steps = e.displacer.cheapest(p.steps, p.wanted)
+		for i, s := range p.steps {
+			if i == 0 || s.key != p.steps[i-1].key {
+				keys = append(keys, s.key)
+			}
 		}
+		steps += len(p.steps)
 	}
 	slices.Sort(keys)
 	e.buildLadders(tier, pools, slices.Compact(keys))
 	e.solveGraph()
+	chosen := make([]step, 0, steps+len(tier))
 	for _, p := range pools {
-		steps := p.steps
 		for at, arc := range p.entries {
-			for sent := int64(0); arc >= 0 && sent < e.network.flow.Flow(arc); {
-				s := steps[0]
-				s.tasks = min(s.tasks, e.network.flow.Flow(arc)-sent)
-				proposals, sent = append(proposals, proposal{s, tier[at]}), sent+s.tasks
-				if steps[0].tasks -= s.tasks; steps[0].tasks == 0 {
-					steps = steps[1:]
+			if arc < 0 {
+				continue
+			}
+			for left := int32(e.network.flow.Flow(arc)); left > 0; {
+				s := p.steps[0]
+				s.tasks, s.demand = min(s.tasks, left), tier[at]
+				chosen, left = append(chosen, s), left-s.tasks
+				if p.steps[0].tasks -= s.tasks; p.steps[0].tasks == 0 {
+					p.steps = p.steps[1:]
 				}
 			}
 		}
 	}
-	return proposals
+	return chosen
 }
 
 func (e *Engine) buildLadders(tier []int32, pools []*pool, keys []int64) {
@@ -309,83 +239,17 @@ func (e *Engine) buildLadders(tier []int32, pools []*pool, keys []int64) {
 		if p.lane != nil {
 			sure = p.lane.sure
 		}
+		rank := 0
 		for _, s := range p.steps {
-			rank, _ := slices.BinarySearch(keys, s.key)
+			if keys[rank] < s.key {
+				rank, _ = slices.BinarySearch(keys, s.key)
+			}
 			// A lane that holds the spread's minimum down is filled first.
-			low := min(s.tasks, sure)
+			low := min(int64(s.tasks), sure)
 			sure -= low
 			n.addStep(low, int64(rank))
-			n.addStep(s.tasks-low, ranks+int64(rank))
+			n.addStep(int64(s.tasks)-low, ranks+int64(rank))
 		}
 		n.graph.AddRisingArc(p.node, n.sink, n.steps)
 	}
-}
-
-// admitSteps takes proposals to the ledger. It reports whether all went as they were priced.
-func (e *Engine) admitSteps(proposals []proposal, goal int) (exact bool) {
-	x := &e.displacer
-	// A gang that goes whole leaves room that saves dearer steps. Otherwise a machine's go together.
-	byToll := len(x.herds) > 0 || int64(goal-e.tentative.tasks) < proposed(proposals)
-	slices.SortStableFunc(proposals, func(a, b proposal) int {
-		if byToll {
-			return cmp.Compare(a.key, b.key)
-		}
-		return cmp.Compare(a.machine.Index(), b.machine.Index())
-	})
-	exact, x.freed = true, x.freed[:0]
-	for i := 0; i < len(proposals); i++ {
-		p := proposals[i]
-		for ; i+1 < len(proposals) && proposals[i+1].machine == p.machine && proposals[i+1].demand == p.demand; i++ {
-			p.tasks += proposals[i+1].tasks
-		}
-		d := &e.demands[p.demand]
-		tasks := min(p.tasks, d.waiting, int64(goal-e.tentative.tasks))
-		if held := e.displace(p.demand, p.machine, tasks); held < tasks {
-			if exact = false; held == 0 {
-				e.hostOf(p.machine).shunnedIn = x.search
-			}
-		}
-		for _, m := range x.freed {
-			exact = false
-			for d.waiting > 0 && e.tentative.tasks < goal && m.Present() && !x.avoid[m] && d.class.Objection(m) == nil && e.propose(p.demand, m) {
-				continue
-			}
-		}
-		x.freed = x.freed[:0]
-	}
-	return exact
-}
-
-func proposed(proposals []proposal) (tasks int64) {
-	for _, p := range proposals {
-		tasks += p.tasks
-	}
-	return tasks
-}
-
-// displace lifts what is in the way of up to so many tasks on a machine, and proposes them. It
-// returns how many the ledger took.
-func (e *Engine) displace(demand int32, m *cluster.Machine, tasks int64) (held int64) {
-	x, d := &e.displacer, &e.demands[demand]
-	if tasks == 0 || !e.clearObstacles(e.obstaclesTo(d, m)) {
-		return 0
-	}
-	for freed := -1; held < tasks; held++ {
-		if freed != len(x.freed) {
-			freed = len(x.freed)
-			e.load(d, m)
-		}
-		if _, ok := e.cover(); !ok {
-			break
-		}
-		for _, k := range x.picker.picks {
-			for _, t := range k.tasks[k.settled:k.taken] {
-				e.lift(t)
-			}
-		}
-		if !e.propose(demand, m) {
-			break
-		}
-	}
-	return held
 }

@@ -9,6 +9,7 @@ import (
 // displacer plans room for one unit at the cost of running tasks. A plan is tentative holdings,
 // and the tasks that the ledger counts as gone for their sake.
 type displacer struct {
+	plan   uint64 // counts them
 	policy policy
 	unit   *unit
 	avoid  map[*cluster.Machine]bool
@@ -19,14 +20,15 @@ type displacer struct {
 	anywhere search
 
 	// These last for one size of task.
-	search  uint64
-	wanted  int64
-	freed   []*cluster.Machine // by gangs that went whole
-	barring map[fileKey]obstacles
-	cursor  int
-	lifts   int
-	picker  picker
-	room    cluster.Vector
+	search                uint64
+	wanted                int64
+	freed                 []*cluster.Machine // by gangs that went whole
+	barring               map[fileKey]obstacles
+	hosts, ranks, scratch []ranked
+	steps                 []step
+	lifts                 int
+	picker                picker
+	room                  cluster.Vector
 }
 
 // mostRetriedTiers bounds the sizes for which a plan that left some out is made again.
@@ -89,6 +91,7 @@ func (e *Engine) displaceFor(u *unit, goal int) bool {
 func (e *Engine) beginPlan(u *unit, p policy, avoid map[*cluster.Machine]bool) {
 	e.sites.refresh(e.cluster)
 	x := &e.displacer
+	x.plan++
 	x.policy, x.unit, x.avoid, x.anywhere = p, u, avoid, e.sites.searchAll()
 }
 

@@ -73,7 +73,7 @@ func (e *Engine) obstacle(d *demand, t *cluster.Task) obstacles {
 		return obstacles{}
 	}
 	o := obstacles{tasks: []*cluster.Task{t}, most: unlimited}
-	switch h := e.herdOf(t); {
+	switch h := e.boundBy(t); {
 	case h != nil && t.Gang().Surplus() <= 0 && !h.allowed:
 		return obstacles{}
 	case h != nil && t.Gang().Surplus() <= 0:

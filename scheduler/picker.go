@@ -46,23 +46,23 @@ func (e *Engine) load(d *demand, m *cluster.Machine) {
 		p.room[cluster.Slots] = min(p.room[cluster.Slots], float64(limit.Room()))
 	}
 	p.picks, p.sizes, p.tasks = p.picks[:0], p.sizes[:0], p.tasks[:0]
-	lots := e.hostOf(m).lots
-	for _, l := range lots {
-		if h := e.herdOf(l.tasks[0]); h != nil {
-			h.spare, h.paid = max(0, l.tasks[0].Gang().Surplus()), false
+	lots := e.appraise(e.hostOf(m))
+	for i := range lots {
+		if l := &lots[i]; l.prey != nil && l.prey.herd != nil {
+			l.prey.herd.spare, l.prey.herd.paid = max(0, l.prey.herd.gang.Surplus()), false
 		}
 	}
-	for _, l := range lots {
-		if level, prey, ok := e.levelOf(l.class, l.state); ok && !needed(d, l.class, l.state) && (prey == nil || prey.refuge != m) {
-			e.addPick(pick{tasks: l.tasks, level: level, prey: prey}, m)
+	for i := range lots {
+		if l := &lots[i]; l.allowed && !needed(d, l.class, l.state) {
+			e.addPick(l, m)
 		}
 	}
 	slices.SortStableFunc(p.picks, func(a, b pick) int { return cmp.Compare(a.level, b.level) })
 }
 
-func (e *Engine) addPick(k pick, m *cluster.Machine) {
-	p, first := &e.displacer.picker, k.tasks[0]
-	if moves := e.displacer.policy == moving && k.prey != nil; m.AnyLifted() || moves {
+func (e *Engine) addPick(l *lot, m *cluster.Machine) {
+	p, k := &e.displacer.picker, pick{tasks: l.tasks, level: l.level, prey: l.prey}
+	if moves := e.displacer.policy == moving && k.prey != nil; m.LiftedCount() > 0 || moves {
 		start := len(p.tasks)
 		for _, t := range k.tasks {
 			if !t.Lifted() && !(moves && e.cluster.Fresh(t)) {
@@ -72,10 +72,11 @@ func (e *Engine) addPick(k pick, m *cluster.Machine) {
 		k.tasks = p.tasks[start:]
 	}
 	for _, dim := range p.dims {
-		p.sizes = append(p.sizes, float64(first.Class().Request[dim]))
+		p.sizes = append(p.sizes, float64(l.class.Request[dim]))
 	}
 	k.size = p.sizes[len(p.sizes)-len(p.dims):]
-	if h := e.herdOf(first); h != nil {
+	if k.prey != nil && k.prey.herd != nil {
+		h := k.prey.herd
 		singly := min(h.spare, len(k.tasks))
 		if h.spare -= singly; h.allowed && singly < len(k.tasks) {
 			p.picks = append(p.picks, pick{tasks: k.tasks[singly:], size: k.size, level: h.toll.level, herd: h})

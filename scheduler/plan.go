@@ -98,6 +98,18 @@ func (p *plan) add(s *site, d *demand, tasks int64) {
 	}
 }
 
+// makeSpace grows the lists that a deal will fill, at one go.
+func (e *Engine) makeSpace(portions []portion) {
+	t, holdings, ordered := &e.tentative, 0, 0
+	for _, p := range portions {
+		holdings += int(min(p.tasks, e.sites.all[p.site].machines))
+		if e.demands[p.demand].ordered {
+			ordered += int(p.tasks)
+		}
+	}
+	t.holdings, t.pending, t.sequence = slices.Grow(t.holdings, holdings), slices.Grow(t.pending, ordered), slices.Grow(t.sequence, ordered)
+}
+
 // admit takes the plan to the ledger, site by site. What does not fit waits again.
 func (e *Engine) admit() {
 	p := &e.plan
@@ -107,6 +119,7 @@ func (e *Engine) admit() {
 		}
 		return int(a.demand - b.demand)
 	})
+	e.makeSpace(p.portions)
 	for rest := p.portions; len(rest) > 0; {
 		site, n := rest[0].site, 1
 		for n < len(rest) && rest[n].site == site {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice-scheduler/sluice/cluster"
 	"github.com/sluice-scheduler/sluice/costmodel"
+	"github.com/sluice-scheduler/sluice/internal/grow"
 )
 
 // policy says who may be displaced, and how.
@@ -32,13 +33,25 @@ const (
 	levelFree = iota
 	levelClaim
 	levelRunning
-	topLevel = 1<<12 - 1
+	topLevel = 1<<10 - 2
 )
 
 func (t toll) plus(u toll) toll { return toll{max(t.level, u.level), t.work + u.work} }
 
 // key rises with the toll, as a positive float's bits do.
-func (t toll) key() int64 { return int64(t.level)<<50 | int64(math.Float64bits(t.work)>>13) }
+func (t toll) key() int64 {
+	return int64(t.level)<<workBits | int64(math.Float32bits(float32(t.work))>>1)
+}
+
+// tollAt undoes key.
+func tollAt(key int64) toll {
+	return toll{int32(key >> workBits), float64(math.Float32frombits(uint32(key&(1<<workBits-1)) << 1))}
+}
+
+const (
+	workBits = 30
+	topKey   = (topLevel + 1) << workBits
+)
 
 // prey is what it takes to displace a class's running tasks, for the unit in hand.
 type prey struct {
@@ -47,10 +60,13 @@ type prey struct {
 	rate    float64 // of work lost, for each second run
 	// refuge is the only machine that they could move to, if there is but one.
 	refuge *cluster.Machine
+	// herd is set if their eviction is bound by a gang.
+	herd *herd
 }
 
 // herd is what it takes to evict a gang whole.
 type herd struct {
+	gang    *cluster.Gang
 	allowed bool
 	toll    toll
 	members int
@@ -76,7 +92,9 @@ func (e *Engine) preyOf(class *cluster.Class) *prey {
 		p.allowed = true
 	}
 	p.allowed = p.allowed && (class.Gang() == nil || class.Gang() != x.unit.gang)
-	x.prey[class] = p
+	if x.prey[class] = p; class.Gang() != nil && x.policy == evicting {
+		p.herd = e.herdOf(class.Gang())
+	}
 	return p
 }
 
@@ -110,16 +128,21 @@ func (e *Engine) workOf(t *cluster.Task, p *prey) float64 {
 	return work
 }
 
-// herdOf returns the gang that a running task's eviction is bound by, or nil.
-func (e *Engine) herdOf(t *cluster.Task) *herd {
-	x, g := &e.displacer, t.Gang()
-	if g == nil || x.policy != evicting {
+// boundBy returns the gang that a task's eviction is bound by, or nil.
+func (e *Engine) boundBy(t *cluster.Task) *herd {
+	if t.Gang() == nil {
 		return nil
 	}
+	return e.preyOf(t.Class()).herd
+}
+
+func (e *Engine) herdOf(g *cluster.Gang) *herd {
+	x := &e.displacer
 	if h := x.herds[g]; h != nil {
 		return h
 	}
-	h := &herd{allowed: true}
+	h := &herd{gang: g, allowed: true}
+	x.herds[g] = h
 	for _, member := range g.Members() {
 		if member.State() == cluster.Running {
 			p := e.preyOf(member.Class())
@@ -127,7 +150,6 @@ func (e *Engine) herdOf(t *cluster.Task) *herd {
 			h.toll = h.toll.plus(toll{p.level, e.workOf(member, p)})
 		}
 	}
-	x.herds[g] = h
 	return h
 }
 
@@ -138,10 +160,10 @@ func (e *Engine) lift(t *cluster.Task) bool {
 	if t.Lifted() {
 		return true
 	}
-	h := e.herdOf(t)
+	h := e.boundBy(t)
 	if h == nil || t.Gang().Surplus() > 0 {
 		e.cluster.Lift(t)
-		x.lifted = append(x.lifted, t)
+		x.lifted = grow.Push(x.lifted, t)
 		return true
 	}
 	for _, member := range t.Gang().Members() {

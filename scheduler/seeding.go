@@ -161,8 +161,9 @@ func (e *Engine) rate(v *survey, machines []*cluster.Machine) shelter {
 		}
 	}
 	v.score(&h)
-	for _, s := range cheapestSteps(v.steps, v.tasks) {
-		h.toll = h.toll.plus(toll{s.toll.level, s.toll.work * float64(s.tasks)})
+	for _, s := range e.displacer.cheapest(v.steps, v.tasks) {
+		each := tollAt(s.key)
+		h.toll = h.toll.plus(toll{each.level, each.work * float64(s.tasks)})
 	}
 	return h
 }
@@ -184,7 +185,7 @@ func (e *Engine) addShelter(v *survey, m *cluster.Machine) (takesSeed bool) {
 			continue
 		}
 		if before := len(v.steps); displacing {
-			v.steps = e.ladder(v.steps, d, m, min(n, v.tasks), math.MaxInt64)
+			v.steps = e.ladder(v.steps, d, m, min(n, v.tasks), topKey)
 			takesSeed = len(v.steps) > before
 		} else {
 			takesSeed = d.class.Objection(m) == nil

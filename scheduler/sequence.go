@@ -1,6 +1,9 @@
 package scheduler
 
-import "github.com/sluice-scheduler/sluice/cluster"
+import (
+	"github.com/sluice-scheduler/sluice/cluster"
+	"github.com/sluice-scheduler/sluice/internal/grow"
+)
 
 // A flow gives a final state, but spread and affinity must hold at each placement. The
 // sequencer finds an order in which the ledger confirms the pending tasks, and drops those for
@@ -60,7 +63,7 @@ func (e *Engine) file() []*file {
 				byKey[key], files = f, append(files, f)
 			}
 		}
-		f.placements = append(f.placements, p)
+		f.placements = grow.Push(f.placements, p)
 	}
 	clear(t.pending)
 	t.pending = t.pending[:0]

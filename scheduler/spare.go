@@ -32,7 +32,7 @@ func (e *Engine) spare() {
 	tried := map[*cluster.Gang]bool{}
 	for _, c := range candidates {
 		g := c.task.Gang()
-		if e.herdOf(c.task) == nil || g.Surplus() >= 0 {
+		if e.boundBy(c.task) == nil || g.Surplus() >= 0 {
 			e.putBack(c.task, r)
 		} else if !tried[g] {
 			tried[g] = true

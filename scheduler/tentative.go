@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sluice-scheduler/sluice/cluster"
+	"github.com/sluice-scheduler/sluice/internal/grow"
 )
 
 // tentative is what the ledger has admitted and no delta has yet told. No task is named
@@ -114,7 +115,7 @@ func (e *Engine) record(demand int32, m *cluster.Machine, byFlow bool) placement
 		t.machines = append(t.machines, m)
 	}
 	if *first == 0 || t.holdings[*first-1].demand != demand {
-		t.holdings = append(t.holdings, holding{demand: demand, next: *first})
+		t.holdings = grow.Push(t.holdings, holding{demand: demand, next: *first})
 		*first = int32(len(t.holdings))
 	}
 	if h := e.count(m, *first-1, 1); byFlow {
@@ -123,7 +124,7 @@ func (e *Engine) record(demand int32, m *cluster.Machine, byFlow bool) placement
 	return placement{m, demand, *first - 1}
 }
 
-// unhold gives back the room of one task of a holding that is not ordered.
+// unhold gives back the room of one task of a holding. If that is ordered, the sequence is void.
 func (e *Engine) unhold(m *cluster.Machine, index int32) {
 	class := e.demands[e.count(m, index, -1).demand].class
 	e.cluster.Unconfirm(class, m)
@@ -134,7 +135,7 @@ func (e *Engine) count(m *cluster.Machine, index, tasks int32) *holding {
 	t := &e.tentative
 	h := &t.holdings[index]
 	if t.attempts > 0 {
-		t.undo = append(t.undo, change{index, *h})
+		t.undo = grow.Push(t.undo, change{index, *h})
 	}
 	d := &e.demands[h.demand]
 	h.tasks += tasks
@@ -146,6 +147,18 @@ func (e *Engine) count(m *cluster.Machine, index, tasks int32) *holding {
 		t.dislike += int64(tasks) * dislike(d.rules, m.Group().Type)
 	}
 	return h
+}
+
+// abandon gives back all that is held.
+func (e *Engine) abandon() {
+	for _, m := range e.tentative.machines {
+		for index, h := range e.tentative.on(m) {
+			for range h.tasks {
+				e.unhold(m, index)
+			}
+		}
+	}
+	e.tentative.reset()
 }
 
 // attempt runs f, and unless that reports success undoes all that it held, gave back and

@@ -73,21 +73,26 @@ func NewSynthetic(machines int, seed uint64) *Synthetic {
 	s := &Synthetic{random: rand.New(rand.NewPCG(seed, 0))}
 	var demand shape
 	for m := range machines {
-		size, zone := machineSizes[m%len(machineSizes)], m%zones
-		id := fmt.Sprintf("node-%06d", m)
-		cpu, memory := size.cores*1000, size.gib<<10
-		s.Machines = append(s.Machines, cluster.MachineSpec{
-			ID:       id,
-			Capacity: cluster.Resources{CPU: cpu, Memory: memory},
-			MaxTasks: podsPerMachine,
-			Labels:   map[string]string{HostnameLabel: id, ZoneLabel: zoneName(zone), SizeLabel: size.name},
-			Parts:    []cluster.Part{{ID: id + "-pu0"}},
-		})
-		s.capacity[zone].add(shape{float64(cpu), float64(memory)}, 1)
-		demand.add(shape{cpuLoad * float64(cpu), memoryLoad * float64(memory)}, 1)
+		spec, capacity := machine(m, m%len(machineSizes))
+		s.Machines = append(s.Machines, spec)
+		s.capacity[m%zones].add(capacity, 1)
+		demand.add(shape{cpuLoad * capacity[0], memoryLoad * capacity[1]}, 1)
 	}
 	s.startJobs(machines*tasksPerMachine, demand)
 	return s
+}
+
+// machine returns the m-th machine, in one of the sizes.
+func machine(m, sizeIndex int) (cluster.MachineSpec, shape) {
+	size, id := machineSizes[sizeIndex], fmt.Sprintf("node-%06d", m)
+	cpu, memory := size.cores*1000, size.gib<<10
+	return cluster.MachineSpec{
+		ID:       id,
+		Capacity: cluster.Resources{CPU: cpu, Memory: memory},
+		MaxTasks: podsPerMachine,
+		Labels:   map[string]string{HostnameLabel: id, ZoneLabel: zoneName(m % zones), SizeLabel: size.name},
+		Parts:    []cluster.Part{{ID: id + "-pu0"}},
+	}, shape{float64(cpu), float64(memory)}
 }
 
 func zoneName(zone int) string { return fmt.Sprintf("zone-%c", 'a'+zone) }

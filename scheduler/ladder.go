@@ -1,0 +1,90 @@
+package scheduler
+
+import (
+	"github.com/sluice-scheduler/sluice/cluster"
+	"github.com/sluice-scheduler/sluice/internal/grow"
+)
+
+// step is room for some tasks on one machine.
+type step struct {
+	machine *cluster.Machine
+	// key is that of the toll for each task, or of a step below if that is more.
+	key           int64
+	tasks, demand int32 // the demand is set once the flow has chosen
+}
+
+// sortSteps puts steps in the order of a key, and keeps that of equals.
+func (x *displacer) sortSteps(steps []step, key func(*step) int64) {
+	x.ranks = x.ranks[:0]
+	for i := range steps {
+		x.ranks = grow.Push(x.ranks, rank(key(&steps[i]), int32(i)))
+	}
+	x.ranks, x.scratch = sortRanked(x.ranks, x.scratch)
+	x.steps = append(x.steps[:0], steps...)
+	for i, r := range x.ranks {
+		steps[i] = x.steps[r.index()]
+	}
+}
+
+func byToll(s *step) int64 { return s.key }
+
+// cheapest sorts steps, and cuts them off at room for so many tasks.
+func (x *displacer) cheapest(steps []step, tasks int64) []step {
+	x.sortSteps(steps, byToll)
+	for i := range steps {
+		if int64(steps[i].tasks) >= tasks {
+			steps[i].tasks = int32(tasks)
+			return steps[:i+1]
+		}
+		tasks -= int64(steps[i].tasks)
+	}
+	return steps
+}
+
+// ladder appends a machine's steps below the ceiling, for up to so many tasks of a demand.
+func (e *Engine) ladder(steps []step, d *demand, m *cluster.Machine, tasks, ceiling int64) []step {
+	o := e.obstaclesTo(d, m)
+	if o.most == 0 || o.toll.level > tollAt(ceiling).level {
+		return steps
+	}
+	if len(o.tasks) == 0 {
+		return e.climb(steps, d, m, min(tasks, o.most), ceiling, o.toll)
+	}
+	x := &e.displacer
+	lifted, freed := len(x.lifted), len(x.freed)
+	e.attempt(func() bool {
+		if e.clearObstacles(o) {
+			steps = e.climb(steps, d, m, min(tasks, o.most), ceiling, o.toll)
+		}
+		return false
+	})
+	x.lifts += len(x.lifted) - lifted
+	x.lifted, x.freed = x.lifted[:lifted], x.freed[:freed]
+	return steps
+}
+
+func (e *Engine) climb(steps []step, d *demand, m *cluster.Machine, tasks, ceiling int64, entry toll) []step {
+	p, first := &e.displacer.picker, len(steps)
+	for e.load(d, m); tasks > 0; entry = (toll{}) {
+		cost, ok := e.cover()
+		if !ok {
+			break
+		}
+		// The tasks that fit in what the victims leave over share their toll.
+		s := step{machine: m, tasks: 1}
+		for ; int64(s.tasks) < tasks && p.fits(p.room); s.tasks++ {
+			addShares(p.room, p.need, -1)
+		}
+		cost = cost.plus(entry)
+		s.key, tasks = toll{cost.level, cost.work / float64(s.tasks)}.key(), tasks-int64(s.tasks)
+		switch last := len(steps) - 1; {
+		case last >= first && s.key <= steps[last].key:
+			steps[last].tasks += s.tasks
+		case s.key >= ceiling:
+			return steps
+		default:
+			steps = grow.Push(steps, s)
+		}
+	}
+	return steps
+}
