@@ -1,14 +1,17 @@
-// Package scheduler is the engine: events go in, and each round gives placements
-// that a min-cost flow chose and the ledger admitted, with a reason for whatever
-// waits.
+// Package scheduler is the engine: events go in, and each round gives the placements,
+// evictions and moves that a min-cost flow chose and the ledger admitted, with a reason
+// for whatever waits.
 //
 // An [Engine] is a deterministic state machine. It does no I/O, takes no locks and
 // reads no clock; its budgets count work. After every round:
 //
-//   - no machine is over-committed by it and no hard rule is broken;
-//   - no waiting task fits anywhere;
-//   - if the tasks are of equal size, as many as possible were placed, at the least
-//     cost as package costmodel defines it.
+//   - applied in order, its deltas over-commit no machine and break no hard rule;
+//   - no waiting task fits anywhere, but in room that is claimed;
+//   - no lone task waits for the sake of a less urgent one;
+//   - gangs have started whole, and were evicted whole or not below their minimum;
+//   - no victim could have been spared;
+//   - if the tasks are of equal size and have no rules about others, as many as possible
+//     were placed, at the least cost as package costmodel defines it.
 package scheduler
 
 import (
