@@ -6,6 +6,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,6 +41,12 @@ const (
 	headerTime = 10 * time.Second
 )
 
+// The defaults of a [Config].
+const (
+	DefaultMigrationBudget = 32
+	DefaultReserveAfter    = 5 * time.Minute
+)
+
 // Config says how to serve. The zero value is ready to use.
 type Config struct {
 	// Model prices placements. Nil means the default model.
@@ -51,6 +58,28 @@ type Config struct {
 	// MaxTasksPerPU limits the tasks on each processing unit of a Firmament
 	// machine that states no limit of its own. Zero means no limit.
 	MaxTasksPerPU uint32
+	// NoPreemption keeps tasks from being evicted for more urgent ones.
+	NoPreemption bool
+	// Migration lets running tasks be moved. Poseidon deletes a pod that is.
+	Migration bool
+	// MigrationBudget is the most moves in a round. Zero means the default.
+	MigrationBudget uint32
+	// ReserveAfter is how long a task waits before room is reserved for it. Zero
+	// means the default, and a negative time never.
+	ReserveAfter time.Duration
+}
+
+func (cfg *Config) engineOptions() scheduler.Options {
+	options := scheduler.Options{
+		Model:             cfg.Model,
+		OptionalResources: firmament.OptionalResources(),
+		NoPreemption:      cfg.NoPreemption,
+		ReserveAfter:      cmp.Or(cfg.ReserveAfter, DefaultReserveAfter),
+	}
+	if cfg.Migration {
+		options.Migrations = int(cmp.Or(cfg.MigrationBudget, DefaultMigrationBudget))
+	}
+	return options
 }
 
 // Serve serves until ctx ends or a listener fails. It then lets the calls in
@@ -59,7 +88,7 @@ func Serve(ctx context.Context, grpcListener net.Listener, cfg Config) error {
 	if cfg.Log == nil {
 		cfg.Log = &logrus.Logger{Level: logrus.PanicLevel}
 	}
-	machines := pool.New(scheduler.Options{Model: cfg.Model, OptionalResources: firmament.OptionalResources()})
+	machines := pool.New(cfg.engineOptions())
 	defer machines.Close()
 
 	rpc := grpc.NewServer(

@@ -19,18 +19,27 @@ import (
 // So we count how many of the tasks can still be alive, and keep enough room
 // taken for that many, whichever they are. That alone would grow with every
 // replacement, so we also keep at most one task more than can be alive.
+//
+// No task of a claim that has had several is ever told to stop.
 type claim struct {
 	holders []holder // oldest first
 	// known counts the tasks that were not removed. At least ended of those have ended.
 	known, ended int32
+	// completed counts the completions for which no task has been released yet.
+	completed int32
+	// deletedIn is the reply that had its pod deleted, or zero.
+	deletedIn uint32
 	// submitted counts every task that the claim has had.
 	submitted uint64
+	// footprint is that of its task, while it has had only one.
+	footprint footprint
 }
 
 // holder is one task of a claim.
 type holder struct {
 	name string
 	id   cluster.TaskID
+	gang *cluster.GangSpec // nil if it is in none
 	// since is the turn at which the task came, or the oldest one that it stands in for.
 	since uint64
 	// released says that the engine has forgotten the task, and id is void.
@@ -41,7 +50,14 @@ type holder struct {
 	standsIn bool
 }
 
-const strandedReason = "a task id that another task shares"
+func (h *holder) gangSpec() cluster.GangSpec {
+	if h.gang == nil {
+		return cluster.GangSpec{}
+	}
+	return *h.gang
+}
+
+func (c *claim) isShared() bool { return c.submitted > 1 }
 
 func (c *claim) named(name string) *holder {
 	for i, h := range slices.Backward(c.holders) {
@@ -63,17 +79,28 @@ func (c *claim) newest() *holder {
 // makeWay readies a claim for one more task, with the given name.
 func (st *state) makeWay(c *claim, name string) {
 	if h := c.newest(); h != nil {
-		st.strand(h.id)
+		if !c.isShared() {
+			st.protect(c, h)
+		}
+		st.bar(h.id)
 		st.slots.all[h.id].superseded = true
 	}
 	// A name comes back only once its pod has gone, as in a StatefulSet. That
 	// shows which task an earlier TaskRemoved meant.
 	if h := c.named(name); h != nil && !h.standsIn {
-		st.release(h)
+		st.release(c, h)
 	}
 }
 
-// end records that one of the claim's tasks completed or failed.
+// complete records that one of the claim's tasks completed.
+func (st *state) complete(c *claim) {
+	if c.ended < c.known {
+		c.completed++
+	}
+	st.end(c)
+}
+
+// end records that one of the claim's tasks ended.
 func (st *state) end(c *claim) {
 	c.ended = min(c.ended+1, c.known)
 	st.releaseSurplus(c)
@@ -84,7 +111,7 @@ func (st *state) remove(c *claim) {
 	c.known--
 	c.ended = max(c.ended-1, 0)
 	if h := c.newest(); h != nil && c.known > c.ended {
-		st.strand(h.id)
+		st.bar(h.id)
 	}
 	st.releaseSurplus(c)
 	c.holders = slices.DeleteFunc(c.holders, func(h holder) bool { return h.released })
@@ -93,33 +120,36 @@ func (st *state) remove(c *claim) {
 	}
 }
 
-// strand keeps a task from being placed, unless a reply has placed it already. It
-// stays with the engine, so that it waits with a reason like any other.
-func (st *state) strand(id cluster.TaskID) {
-	st.recall(id)
-	if task := &st.slots.all[id]; task.phase == waiting {
-		must(st.engine.Update(id, cluster.TaskSpec{Unsupported: strandedReason}))
-		task.phase = stranded
+// bar keeps a task from being placed, unless a reply has placed it already.
+func (st *state) bar(id cluster.TaskID) {
+	if st.recall(id); !st.slots.all[id].stranded && st.engine.Task(id).State() == cluster.Waiting {
+		st.strand(id, sharedReason)
 	}
 }
 
-func (st *state) release(h *holder) {
+func (st *state) release(c *claim, h *holder) {
 	if !h.released {
-		st.finish(h.id)
-		h.released = true
+		st.finish(h.id, c.completed > 0)
+		h.released, c.completed = true, max(c.completed-1, 0)
 	}
 }
 
 // releaseSurplus releases each task that has, in the same place, as many tasks of
 // at least its size as can be alive in all. If it is alive then one of those is
 // not, and holds its room for it.
+//
+// A pod that was deleted before its uid was shared is taken to be the first to
+// go. At worst it is about to, and a preemptor would otherwise wait for good.
 func (st *state) releaseSurplus(c *claim) {
 	alive := int(c.known - c.ended)
 	if alive == 0 {
 		for i := range c.holders {
-			st.release(&c.holders[i])
+			st.release(c, &c.holders[i])
 		}
 		return
+	}
+	if first := &c.holders[0]; !first.released && st.engine.Task(first.id).State() == cluster.Leaving {
+		st.release(c, first)
 	}
 	for _, peers := range st.byPlace(c) {
 		for _, h := range peers {
@@ -127,7 +157,7 @@ func (st *state) releaseSurplus(c *claim) {
 				for _, cover := range covers {
 					cover.standsIn, cover.since = true, min(cover.since, h.since)
 				}
-				st.release(h)
+				st.release(c, h)
 			}
 		}
 	}
@@ -148,22 +178,18 @@ func (st *state) trim(c *claim, limit int) {
 	for len(kept) > limit {
 		older := kept[:len(kept)-1]
 		slices.SortStableFunc(older, func(a, b *holder) int { return cmp.Compare(a.since, b.since) })
-		i := slices.IndexFunc(older, func(h *holder) bool { return st.slots.all[h.id].phase == stranded })
+		i := slices.IndexFunc(older, func(h *holder) bool { return st.engine.Task(h.id).Machine() == nil })
 		if i < 0 {
 			i = len(older) / 2
 		}
-		st.release(kept[i])
+		st.release(c, kept[i])
 		kept = slices.Delete(kept, i, i+1)
 	}
 }
 
 // byPlace groups the running tasks of a claim by the leaf that they are on, and
-// puts the stranded ones in a group of their own.
+// puts those that will never run in a group of their own.
 func (st *state) byPlace(c *claim) [][]*holder {
-	type place struct {
-		machine *cluster.Machine
-		part    string
-	}
 	var groups [][]*holder
 	index := map[place]int{}
 	for i := range c.holders {
@@ -172,10 +198,10 @@ func (st *state) byPlace(c *claim) [][]*holder {
 			continue
 		}
 		var at place
-		switch task := st.engine.Task(h.id); st.slots.all[h.id].phase {
-		case running:
-			at = place{task.Machine(), task.Part()}
-		case stranded:
+		switch task, state := &st.slots.all[h.id], st.engine.Task(h.id).State(); {
+		case task.stranded || state == cluster.Retired:
+		case state == cluster.Running && task.start == 0:
+			at = task.at
 		default:
 			continue
 		}

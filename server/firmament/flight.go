@@ -2,6 +2,7 @@ package firmament
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -17,12 +18,12 @@ const (
 // flight is a reply that the client may still be handling.
 //
 // Poseidon forgets a task or node as soon as we acknowledge its removal, and exits
-// if it then meets it in a delta. So while a reply that placed pods is in flight,
+// if it then meets it in a delta. So while a reply that names pods is in flight,
 // those acknowledgements wait. Other clients never do.
 type flight struct {
 	number uint32
 	until  time.Time
-	// handled is closed by the next Schedule. It is nil if the reply placed no pod.
+	// handled is closed by the next Schedule. It is nil if the reply names no pod.
 	handled chan struct{}
 }
 
@@ -52,13 +53,16 @@ func (f *flight) await(ctx context.Context) {
 	}
 }
 
-// flightOf returns a copy of the flight that places one of the claim's pods, or
-// nil. A pod that has ended has left its delta behind.
+// flightOf returns a copy of the flight that places or deletes one of the claim's
+// pods, or nil. A pod that has ended has left its PLACE behind, but it may have
+// ended before its PREEMPT was read.
 func (st *state) flightOf(c *claim) *flight {
-	for _, h := range c.holders {
-		if task := &st.slots.all[h.id]; !h.released && task.isPod && task.reply == st.latest.number && !st.latest.isOver() {
-			return new(st.latest)
-		}
+	named := c.deletedIn == st.latest.number || slices.ContainsFunc(c.holders, func(h holder) bool {
+		task := &st.slots.all[h.id]
+		return !h.released && task.isPod && task.reply == st.latest.number
+	})
+	if named && !st.latest.isOver() {
+		return new(st.latest)
 	}
 	return nil
 }

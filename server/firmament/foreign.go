@@ -19,6 +19,10 @@ type usage struct {
 	cpu, memory, storage int64
 }
 
+// foreignNamespace hides other schedulers' tasks, whose labels are unknown, from every affinity
+// term. No client can name it, since it is not UTF-8.
+const foreignNamespace = "\xff"
+
 // departedKept is how many of the machines that left last are sure to be remembered.
 const departedKept = 10_000
 
@@ -73,20 +77,16 @@ func (st *state) addForeign(name string, use usage) pb.TaskInfoReplyType {
 	if known && old.usage == use {
 		return pb.TaskInfoReplyType_TASKINFO_SUBMIT_FAILED
 	}
-	if st.engine.Machine(use.machine) == nil {
-		if !st.departed.has(use.machine) || st.nodes[use.machine] != nil {
-			return pb.TaskInfoReplyType_TASKINFO_SUBMIT_FAILED
-		}
-		// The engine forgets a machine that leaves empty, so it leaves again with the task.
-		must(st.engine.SetMachine(cluster.MachineSpec{ID: use.machine}))
-		defer func() { must(st.engine.RemoveMachine(use.machine)) }()
+	if st.engine.Machine(use.machine) == nil && (!st.departed.has(use.machine) || st.nodes[use.machine] != nil) {
+		return pb.TaskInfoReplyType_TASKINFO_SUBMIT_FAILED
 	}
-	id := st.slots.add(slot{phase: running})
-	request := cluster.Resources{CPU: use.cpu, Memory: use.memory, EphemeralStorage: use.storage}
-	must(st.engine.Occupy(id, cluster.TaskSpec{Request: request}, use.machine))
-	st.outbox.doubt(use.machine)
+	id := st.occupy(slot{at: place{machine: use.machine}}, cluster.TaskSpec{
+		Request:   cluster.Resources{CPU: use.cpu, Memory: use.memory, EphemeralStorage: use.storage},
+		Namespace: foreignNamespace,
+		Policy:    cluster.Policy{Protected: true},
+	})
 	if known {
-		st.finish(old.id)
+		st.finish(old.id, false)
 	}
 	st.foreign[name] = foreignTask{id, use}
 	return pb.TaskInfoReplyType_TASKINFO_SUBMITTED_OK
@@ -97,7 +97,7 @@ func (st *state) removeForeign(name string) pb.TaskInfoReplyType {
 	if !known {
 		return pb.TaskInfoReplyType_TASKINFO_REMOVE_FAILED
 	}
-	st.finish(task.id)
+	st.finish(task.id, false)
 	delete(st.foreign, name)
 	return pb.TaskInfoReplyType_TASKINFO_REMOVED_OK
 }

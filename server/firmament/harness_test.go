@@ -4,14 +4,19 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"sync/atomic"
+	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/status"
 	"google.golang.org/grpc/test/bufconn"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/dynamicpb"
 
+	"github.com/sluice-scheduler/sluice/costmodel"
 	pb "github.com/sluice-scheduler/sluice/proto/firmament"
 	"github.com/sluice-scheduler/sluice/server"
 )
@@ -36,19 +41,35 @@ type testingT interface {
 // client talks to a server of its own, with gRPC's default limits as Poseidon has them.
 type client struct {
 	*pb.Client
-	t    testingT
-	conn *grpc.ClientConn
+	t     testingT
+	conn  *grpc.ClientConn
+	model *stalling
+}
+
+// stalling is the default model, but can hold a round up for two seconds.
+type stalling struct {
+	costmodel.Balanced
+	armed atomic.Bool
+}
+
+func (m *stalling) Wait(task *costmodel.Task) costmodel.Cost {
+	if m.armed.Swap(false) {
+		time.Sleep(2 * time.Second)
+	}
+	return m.Balanced.Wait(task)
 }
 
 // start serves over a pipe in memory, so that tests can also run on a fake clock.
 func start(t testingT, cfg server.Config) *client {
 	t.Helper()
+	model := &stalling{}
+	cfg.Model = model
 	listener := bufconn.Listen(1 << 16)
 	served := make(chan error)
 	go func(ctx context.Context) { served <- server.Serve(ctx, listener, cfg) }(t.Context())
 	conn, err := grpc.NewClient("passthrough:///sluice", grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return listener.DialContext(ctx) }))
-	c := &client{pb.NewClient(pb.NewFirmamentSchedulerClient(conn)), t, conn}
+	c := &client{pb.NewClient(pb.NewFirmamentSchedulerClient(conn)), t, conn, model}
 	c.ok(err)
 	t.Cleanup(func() {
 		c.ok(conn.Close())
@@ -68,6 +89,22 @@ func (c *client) schedule() *pb.SchedulingDeltas {
 	c.t.Helper()
 	reply, err := c.Schedule(c.t.Context())
 	c.ok(err)
+	return reply
+}
+
+// hangUp calls Schedule and leaves during the round, for which it needs a fake clock. It returns
+// nil, or the reply if no round had anything to price.
+func (c *client) hangUp() *pb.SchedulingDeltas {
+	c.t.Helper()
+	c.model.armed.Store(true)
+	defer c.model.armed.Store(false)
+	ctx, cancel := context.WithTimeout(c.t.Context(), time.Second)
+	defer cancel()
+	reply, err := c.Schedule(ctx)
+	if status.Code(err) != codes.DeadlineExceeded {
+		c.ok(err)
+	}
+	time.Sleep(2 * time.Second) // for the round to end
 	return reply
 }
 

@@ -93,6 +93,14 @@ func TestPoseidonSurvivesItsRecordedCalls(t *testing.T) {
 	if bound["default/tolerant"] == "" || bound["default/nodeaff-fields"] != "" {
 		t.Errorf("bound: %v", bound)
 	}
+	// With matchLabels lost, one has no way to name its peers and the other shuns them all.
+	for pod, want := range map[string]string{
+		"podaff-exprs": "node-a", "podaff-labels": "", "podaff-one-label": "", "gang-0": "node-a", "gang-3": "node-a",
+	} {
+		if got := bound["default/"+pod]; got != want {
+			t.Errorf("%s is on %q, want %q", pod, got, want)
+		}
+	}
 }
 
 // The property test repeats exactly, unless -rapid.seed=0 asks for new cases.

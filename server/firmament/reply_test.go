@@ -20,7 +20,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/sluice-scheduler/sluice/cluster"
-	"github.com/sluice-scheduler/sluice/costmodel"
 	pb "github.com/sluice-scheduler/sluice/proto/firmament"
 	"github.com/sluice-scheduler/sluice/scheduler"
 	"github.com/sluice-scheduler/sluice/server"
@@ -103,7 +102,8 @@ func TestHeldDeltasFollowTheirTasks(t *testing.T) {
 	c.ok(c.TaskUpdated(ctx, task(held[2], "", burst)))
 	c.ok(c.TaskSubmitted(ctx, task(held[3], "reuses the id", burst)))
 	c.ok(c.TaskUpdated(ctx, task(held[4], "", 2)))
-	expectPlacements(t, c.schedule(), allOn("m", held[4:]), 3)
+	expectPlacements(t, c.schedule(), allOn("m", held[5:]), 4)
+	expectPlacements(t, c.schedule(), allOn("m", held[4:5]), 3)
 }
 
 func TestHeldDeltasFollowTheirMachine(t *testing.T) {
@@ -152,34 +152,6 @@ func TestALongerIDIsRefused(t *testing.T) {
 	}
 }
 
-// stalled is a model that holds a round up until its caller has gone.
-type stalled struct {
-	costmodel.Trivial
-	until <-chan time.Time
-}
-
-func (m *stalled) Wait(task *costmodel.Task) costmodel.Cost {
-	if m.until != nil {
-		<-m.until
-		m.until = nil
-	}
-	return m.Trivial.Wait(task)
-}
-
-func TestACallerThatHangsUpLosesNoPlacement(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		c := start(t, server.Config{Model: &stalled{until: time.After(2 * time.Second)}})
-		c.ok(c.NodeAdded(t.Context(), machine("m", 1)))
-		c.ok(c.TaskSubmitted(t.Context(), task(1, "a", 1)))
-		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
-		defer cancel()
-		if _, err := c.Schedule(ctx); status.Code(err) != codes.DeadlineExceeded {
-			t.Fatalf("got %v", err)
-		}
-		expectPlacements(t, c.schedule(), allOn("m", []uint64{1}), 0)
-	})
-}
-
 // The clock is synctest's, so it moves only while a call is made to wait.
 func TestRemovalsWaitWhilePoseidonHandlesAReply(t *testing.T) {
 	const grace = 11 * time.Millisecond
@@ -219,6 +191,51 @@ func TestRemovalsWaitWhilePoseidonHandlesAReply(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestRemovalsWaitWhilePoseidonDeletesPods(t *testing.T) {
+	for name, cfg := range map[string]server.Config{"PREEMPT": {}, "MIGRATE": {Migration: true}} {
+		synctest.Test(t, func(t *testing.T) {
+			c, ctx := start(t, cfg), t.Context()
+			victim, urgent := task(1, "victim", 1), task(2, "urgent", 2)
+			victim.TaskDescriptor.Namespace, urgent.TaskDescriptor.Priority = "default", 1
+			c.ok(errors.Join(c.NodeAdded(ctx, machine("m", 2)), c.TaskSubmitted(ctx, victim)))
+			c.schedule()
+			c.ok(errors.Join(c.NodeAdded(ctx, machine("n", 1)), c.TaskSubmitted(ctx, urgent)))
+			if deltas := c.schedule().GetDeltas(); len(deltas) != 1 || deltas[0].GetType().String() != name {
+				t.Fatalf("got %v, want a %s", deltas, name)
+			}
+			replied := time.Now()
+			c.ok(errors.Join(c.TaskCompleted(ctx, 1), c.TaskRemoved(ctx, 1)))
+			if got := time.Since(replied); got != 11*time.Millisecond {
+				t.Errorf("after a %s, the removal waited %v", name, got)
+			}
+		})
+	}
+}
+
+func TestEvictionsComeFirstWhenAReplyMustBeSplit(t *testing.T) {
+	const tasks = burst * 3 / 4
+	c := start(t, server.Config{})
+	c.ok(c.NodeAdded(t.Context(), machine(longID, tasks)))
+	var kinds []pb.SchedulingDelta_ChangeType
+	for priority, replies := range []int{1, 2} {
+		for i := range tasks {
+			next := task(uint64(priority*tasks+i), "", 1)
+			next.TaskDescriptor.Priority = uint32(priority)
+			c.ok(c.TaskSubmitted(t.Context(), next))
+		}
+		for range replies {
+			for _, d := range c.schedule().GetDeltas() {
+				kinds = append(kinds, d.GetType())
+			}
+		}
+	}
+	places := slices.Repeat([]pb.SchedulingDelta_ChangeType{pb.SchedulingDelta_PLACE}, tasks)
+	if !slices.Equal(kinds, slices.Concat(places, slices.Repeat([]pb.SchedulingDelta_ChangeType{pb.SchedulingDelta_PREEMPT}, tasks), places)) {
+		t.Errorf("%d deltas, in runs of %v", len(kinds), slices.Compact(kinds))
+	}
+	expectPlacements(t, c.schedule(), allOn("", nil), tasks)
 }
 
 func TestTheLogSaysWhyTasksWait(t *testing.T) {

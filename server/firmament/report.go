@@ -19,13 +19,15 @@ const (
 // report is what the log is told of a round.
 type report struct {
 	scheduler.Stats
-	blockedClasses int
-	reasons        []explanation
+	// evicted, moved and expired leave out what the client is never told to undo.
+	evicted, moved, expired int
+	blockedClasses          int
+	reasons                 []explanation
 }
 
 // explanation says why a class waits, and names its oldest task.
 type explanation struct {
-	reason scheduler.Reason
+	reason string
 	tasks  int
 	uid    uint64
 	name   string
@@ -39,15 +41,17 @@ type unexplained struct {
 	queued map[*cluster.Class]bool
 }
 
-// explain queues a round's blocked classes, and returns the present reasons of
-// those whose turn has come.
-func (st *state) explain(blocked []scheduler.Blocked) []explanation {
+// owe queues a task's class for a line in the log.
+func (st *state) owe(id cluster.TaskID) {
 	u := &st.unexplained
-	for _, b := range blocked {
-		if class := st.engine.Task(b.Oldest).Class(); !u.queued[class] && len(u.queue) < reasonsOwed {
-			u.queue, u.queued[class] = append(u.queue, class), true
-		}
+	if class := st.engine.Task(id).Class(); !u.queued[class] && len(u.queue) < reasonsOwed {
+		u.queue, u.queued[class] = append(u.queue, class), true
 	}
+}
+
+// explain returns the present reasons of the classes whose turn has come.
+func (st *state) explain() []explanation {
+	u := &st.unexplained
 	var reasons []explanation
 	for len(u.queue) > 0 && len(reasons) < reasonsLogged {
 		class := u.queue[0]
@@ -63,19 +67,37 @@ func (st *state) explain(blocked []scheduler.Blocked) []explanation {
 func (st *state) explanationOf(class *cluster.Class) explanation {
 	id := class.Oldest().ID()
 	reason, _ := st.engine.Why(id)
+	words := reason.String()
+	if st.slots.all[id].stranded {
+		words = "it will never be placed: " + reason.Subject
+	}
 	uid := st.slots.all[id].uid
 	holders := st.claims[uid].holders
 	oldest := slices.IndexFunc(holders, func(h holder) bool { return h.id == id && !h.released })
-	return explanation{reason, class.WaitingCount(), uid, holders[oldest].name}
+	return explanation{words, class.WaitingCount(), uid, holders[oldest].name}
+}
+
+func (r *report) count(kind scheduler.DeltaKind) {
+	switch kind {
+	case scheduler.Preempt:
+		r.evicted++
+	case scheduler.Migrate:
+		r.moved++
+	case scheduler.Expire:
+		r.expired++
+	default:
+	}
 }
 
 func (r *report) write(log logrus.FieldLogger) {
-	if r.Placed > 0 || r.blockedClasses > 0 {
-		log.WithFields(logrus.Fields{"placed": r.Placed, "blocked_classes": r.blockedClasses}).Info("round")
+	if r.Placed+r.evicted+r.moved+r.expired+r.blockedClasses > 0 {
+		log.WithFields(logrus.Fields{
+			"placed": r.Placed, "evicted": r.evicted, "moved": r.moved, "expired": r.expired, "blocked_classes": r.blockedClasses,
+		}).Info("round")
 	}
 	for _, e := range r.reasons {
 		log.WithFields(logrus.Fields{
-			"tasks": e.tasks, "oldest": e.name, "oldest_uid": e.uid, "reason": e.reason.String(),
+			"tasks": e.tasks, "oldest": e.name, "oldest_uid": e.uid, "reason": e.reason,
 		}).Info("tasks wait")
 	}
 }

@@ -8,9 +8,10 @@
 //     be recorded gets InvalidArgument with the field's name; one that can be
 //     recorded but never met is accepted, and waits. Stats are only advice, so an
 //     unsound sample is dropped without an error.
-//   - A reply is below 4 MiB, and names no task or node that has gone.
-//   - Room is freed only when its task is certain to have ended, unless a uid that
-//     tasks share would otherwise hold room without bound.
+//   - A reply is below 4 MiB, names no task that has gone, and sends none to a
+//     node that has. No PREEMPT or MIGRATE names a uid that tasks share.
+//   - Room is freed only when its task is certain to have ended, or was told to,
+//     unless a uid that tasks share would otherwise hold room without bound.
 package firmament
 
 import (
@@ -45,7 +46,7 @@ type Service struct {
 	state state // for steps only
 }
 
-// state is what the front end knows beyond the engine. It keeps no request.
+// state is what the front end knows beyond the engine. It keeps no message.
 type state struct {
 	engine        *scheduler.Engine
 	maxTasksPerPU int64
@@ -69,7 +70,6 @@ func New(p *pool.Pool, options Options) *Service {
 		claims:        map[uint64]*claim{},
 		foreign:       map[string]foreignTask{},
 		unexplained:   unexplained{queued: map[*cluster.Class]bool{}},
-		outbox:        outbox{changed: map[string]bool{}},
 	}}
 }
 

@@ -22,11 +22,11 @@ func (s *Service) TaskUpdated(ctx context.Context, description *pb.TaskDescripti
 
 // TaskCompleted ends a task, placed or not. Its uid stays known until TaskRemoved.
 func (s *Service) TaskCompleted(ctx context.Context, id *pb.TaskUID) (*pb.TaskCompletedResponse, error) {
-	code, err := s.applyClaim(ctx, id.GetTaskUid(), pb.TaskReplyType_TASK_COMPLETED_OK, (*state).end)
+	code, err := s.applyClaim(ctx, id.GetTaskUid(), pb.TaskReplyType_TASK_COMPLETED_OK, (*state).complete)
 	return &pb.TaskCompletedResponse{Type: code}, err
 }
 
-// TaskFailed acts as TaskCompleted does.
+// TaskFailed acts as TaskCompleted does, but the task's gang does not count it as done.
 func (s *Service) TaskFailed(ctx context.Context, id *pb.TaskUID) (*pb.TaskFailedResponse, error) {
 	code, err := s.applyClaim(ctx, id.GetTaskUid(), pb.TaskReplyType_TASK_FAILED_OK, (*state).end)
 	return &pb.TaskFailedResponse{Type: code}, err
@@ -56,14 +56,26 @@ func (s *Service) TaskRemoved(ctx context.Context, id *pb.TaskUID) (*pb.TaskRemo
 	}
 }
 
+// offer is a TaskDescription, translated.
+type offer struct {
+	task      *pb.TaskDescriptor
+	hasJob    bool
+	spec      cluster.TaskSpec
+	footprint footprint
+}
+
 func (s *Service) applyTask(ctx context.Context, description *pb.TaskDescription,
-	apply func(*state, *pb.TaskDescriptor, *cluster.TaskSpec) pb.TaskReplyType,
+	apply func(*state, *offer) pb.TaskReplyType,
 ) (code pb.TaskReplyType, err error) {
-	spec, f := taskSpecOf(description)
+	o := offer{task: description.GetTaskDescriptor(), hasJob: description.GetJobDescriptor() != nil}
+	var f *fault
+	if o.spec, f = taskSpecOf(description); f == nil {
+		o.footprint, f = footprintOf(o.task)
+	}
 	if f != nil {
 		return code, f.status()
 	}
-	err = s.step(ctx, func(st *state) { code = apply(st, description.GetTaskDescriptor(), &spec) })
+	err = s.step(ctx, func(st *state) { code = apply(st, &o) })
 	return code, err
 }
 
@@ -79,7 +91,8 @@ func (s *Service) applyClaim(ctx context.Context, uid uint64, done pb.TaskReplyT
 	return code, err
 }
 
-func (st *state) submit(task *pb.TaskDescriptor, spec *cluster.TaskSpec) pb.TaskReplyType {
+func (st *state) submit(o *offer) pb.TaskReplyType {
+	task := o.task
 	c := st.claims[task.GetUid()]
 	if c == nil {
 		c = &claim{}
@@ -91,16 +104,17 @@ func (st *state) submit(task *pb.TaskDescriptor, spec *cluster.TaskSpec) pb.Task
 		return pb.TaskReplyType_TASK_STATE_NOT_CREATED
 	}
 	st.makeWay(c, task.GetName())
-	id := st.slots.add(slot{uid: task.GetUid(), phase: waiting, isPod: task.GetNamespace() != ""})
-	must(st.engine.Submit(id, *spec))
+	id := st.slots.add(slot{uid: task.GetUid(), isPod: task.GetNamespace() != ""})
 	c.holders = append(c.holders, holder{name: task.GetName(), id: id, since: c.submitted})
 	c.submitted++
 	c.known++
+	must(st.engine.Submit(id, st.adopt(c, c.newest(), o)))
 	st.claims[task.GetUid()] = c
 	return pb.TaskReplyType_TASK_SUBMITTED_OK
 }
 
-func (st *state) update(task *pb.TaskDescriptor, spec *cluster.TaskSpec) pb.TaskReplyType {
+func (st *state) update(o *offer) pb.TaskReplyType {
+	task := o.task
 	c := st.claims[task.GetUid()]
 	if c == nil {
 		return pb.TaskReplyType_TASK_NOT_FOUND
@@ -109,13 +123,33 @@ func (st *state) update(task *pb.TaskDescriptor, spec *cluster.TaskSpec) pb.Task
 	if h == nil && c.known == 1 {
 		h = c.newest() // there is no other that the name could single out
 	}
-	if h == nil || h.released || h.standsIn || st.slots.all[h.id].phase == stranded {
+	if h == nil || h.released || h.standsIn || st.slots.all[h.id].stranded {
 		return pb.TaskReplyType_TASK_UPDATED_OK
 	}
 	st.recall(h.id)
-	must(st.engine.Update(h.id, *spec))
+	if !o.hasJob && h.gang != nil {
+		o.spec.Gang = *h.gang // or it would start alone
+	}
+	must(st.engine.Update(h.id, st.adopt(c, h, o)))
 	if machine := st.engine.Task(h.id).Machine(); machine != nil {
 		st.outbox.doubt(machine.ID())
 	}
+	if stopping := &st.slots.all[h.id]; stopping.stop != 0 {
+		st.outbox.doubt(stopping.at.machine) // it runs there until it is told
+	}
 	return pb.TaskReplyType_TASK_UPDATED_OK
+}
+
+// adopt records what we keep of an offer, and returns its spec as the engine is to have it.
+func (st *state) adopt(c *claim, h *holder, o *offer) cluster.TaskSpec {
+	task, spec := &st.slots.all[h.id], o.spec
+	spec.Policy.Lingers = task.isPod
+	if h.gang, task.inGang = nil, spec.Gang.ID != ""; task.inGang {
+		h.gang = new(spec.Gang)
+	}
+	if c.footprint = o.footprint; c.isShared() {
+		c.footprint = nil
+		shield(&spec.Policy)
+	}
+	return spec
 }

@@ -1,6 +1,8 @@
 package firmament
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	"github.com/sluice-scheduler/sluice/cluster"
@@ -41,14 +43,33 @@ func taskSpecOf(description *pb.TaskDescription) (cluster.TaskSpec, *fault) {
 		return cluster.TaskSpec{}, &fault{"task_descriptor", "is missing"}
 	}
 	spec := cluster.TaskSpec{
-		Owner:       cluster.Owner{Kind: task.GetOwnerRefKind(), UID: task.GetOwnerRefUid()},
-		Labels:      labelsOf(task.GetLabels()),
-		Unsupported: unsupported(task.GetAffinity(), description.GetJobDescriptor()),
+		Owner:     cluster.Owner{Kind: task.GetOwnerRefKind(), UID: task.GetOwnerRefUid()},
+		Namespace: task.GetNamespace(),
+		Labels:    labelsOf(task.GetLabels()),
+		Policy:    cluster.Policy{Priority: int64(task.GetPriority())},
 	}
 	if f := readNeeds(&spec, task); f != nil {
 		return spec, f.in("task_descriptor")
 	}
+	readSettings(&spec, task.GetLabels())
+	readGang(&spec, task, description.GetJobDescriptor())
 	return spec, nil
+}
+
+// readGang makes a gang of the task's job if that has a minimum, or the task a topology. As in
+// Firmament, a minimum counts only in a job that says it is a gang.
+func readGang(spec *cluster.TaskSpec, task *pb.TaskDescriptor, job *pb.JobDescriptor) {
+	least := 1
+	if job.GetIsGangSchedulingJob() {
+		least = max(least, int(min(job.GetMinNumberOfTasks(), math.MaxInt32)))
+	}
+	if least == 1 && spec.Gang.Topology == "" {
+		return
+	}
+	if spec.Gang.ID, spec.Gang.Min = cmp.Or(job.GetUuid(), task.GetJobId()), least; spec.Gang.ID == "" {
+		spec.Gang = cluster.GangSpec{}
+		spec.Unsupported = cmp.Or(spec.Unsupported, "a gang with neither a job's uuid nor a job_id to say who is in it")
+	}
 }
 
 func readNeeds(spec *cluster.TaskSpec, task *pb.TaskDescriptor) (f *fault) {
@@ -65,31 +86,17 @@ func readNeeds(spec *cluster.TaskSpec, task *pb.TaskDescriptor) (f *fault) {
 	// terms, and so restricts nothing.
 	affinity := task.GetAffinity().GetNodeAffinity()
 	required := affinity.GetRequiredDuringSchedulingIgnoredDuringExecution().GetNodeSelectorTerms()
-	if spec.Affinity, f = each("requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms", required, termOf); f != nil {
+	if spec.Affinity, f = each(requiredField+".nodeSelectorTerms", required, termOf); f != nil {
 		return f.in("affinity.node_affinity")
 	}
 	preferred := affinity.GetPreferredDuringSchedulingIgnoredDuringExecution()
-	if spec.Preferences, f = each("preferredDuringSchedulingIgnoredDuringExecution", preferred, preferenceOf); f != nil {
+	if spec.Preferences, f = each(preferredField, preferred, preferenceOf); f != nil {
 		return f.in("affinity.node_affinity")
 	}
-	return nil
-}
-
-// unsupported names a hard requirement that the engine cannot enforce. A term
-// without a selector matches no task, so as anti-affinity it asks for nothing and
-// as affinity it can never hold.
-func unsupported(affinity *pb.Affinity, job *pb.JobDescriptor) string {
-	repels := func(term *pb.PodAffinityTermAntiAff) bool { return term.GetLabelSelector() != nil }
-	switch {
-	case len(affinity.GetPodAffinity().GetRequiredDuringSchedulingIgnoredDuringExecution()) > 0:
-		return "required pod affinity"
-	case slices.ContainsFunc(affinity.GetPodAntiAffinity().GetRequiredDuringSchedulingIgnoredDuringExecution(), repels):
-		return "required pod anti-affinity"
-	case job.GetIsGangSchedulingJob() && job.GetMinNumberOfTasks() > 1:
-		return "gang scheduling"
-	default:
-		return ""
+	if f = readPeers(spec, task.GetAffinity()); f != nil {
+		return f.in("affinity")
 	}
+	return nil
 }
 
 // each translates a repeated field.
@@ -128,7 +135,14 @@ func termOf(term *pb.NodeSelectorTerm) (cluster.Term, *fault) {
 	return each("matchExpressions", term.GetMatchExpressions(), requirementOf)
 }
 
-func requirementOf(r *pb.NodeSelectorRequirement) (cluster.Requirement, *fault) {
+// wireRequirement is any of the wire's three messages for a test of a label.
+type wireRequirement interface {
+	GetKey() string
+	GetOperator() string
+	GetValues() []string
+}
+
+func requirementOf[Wire wireRequirement](r Wire) (cluster.Requirement, *fault) {
 	operator, ok := operators[r.GetOperator()]
 	if !ok {
 		return cluster.Requirement{}, unknown("operator", r.GetOperator(), "In, NotIn, Exists, DoesNotExist, Gt or Lt")
@@ -136,15 +150,19 @@ func requirementOf(r *pb.NodeSelectorRequirement) (cluster.Requirement, *fault) 
 	return cluster.Requirement{Key: r.GetKey(), Operator: operator, Values: r.GetValues()}, nil
 }
 
-func preferenceOf(p *pb.PreferredSchedulingTerm) (cluster.Preference, *fault) {
-	if p.GetWeight() < 0 {
-		return cluster.Preference{}, &fault{"weight", "is negative"}
+func checkWeight(weight int32) *fault {
+	if weight < 0 {
+		return &fault{"weight", "is negative"}
 	}
+	return nil
+}
+
+func preferenceOf(p *pb.PreferredSchedulingTerm) (cluster.Preference, *fault) {
 	term, f := termOf(p.GetPreference())
 	if f != nil {
 		return cluster.Preference{}, f.in("preference")
 	}
-	return cluster.Preference{Weight: p.GetWeight(), Term: term}, nil
+	return cluster.Preference{Weight: p.GetWeight(), Term: term}, checkWeight(p.GetWeight())
 }
 
 func tolerationOf(t *pb.Toleration) (cluster.Toleration, *fault) {

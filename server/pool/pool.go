@@ -3,7 +3,8 @@
 // The engine has no locks, so all work on it is a step that [Pool.Do] hands to
 // that goroutine. Steps run one at a time, and each runs whole or not at all. A
 // front end that touches its own tables only inside steps therefore needs no
-// locks either, and its tables always agree with the engine.
+// locks either, and its tables always agree with the engine. The engine is told the
+// time before each step.
 //
 // A panic in a step is not recovered: an engine in an unknown state must stop
 // rather than place wrongly.
@@ -12,6 +13,7 @@ package pool
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/sluice-scheduler/sluice/scheduler"
 )
@@ -69,6 +71,7 @@ func (p *Pool) serve(engine *scheduler.Engine) {
 	for {
 		select {
 		case s := <-p.steps:
+			engine.SetTime(time.Now())
 			s.run(engine)
 			close(s.done)
 		case <-p.closing:

@@ -39,6 +39,23 @@ func TestStepsRunOneAtATime(t *testing.T) {
 	}
 }
 
+func TestEachStepIsToldTheTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := pool.New(scheduler.Options{})
+		defer p.Close()
+		for id := range cluster.TaskID(3) {
+			if err := p.Do(t.Context(), func(e *scheduler.Engine) {
+				if err := e.Submit(id, cluster.TaskSpec{}); err != nil || e.Task(id).Since() != time.Duration(id)*time.Minute {
+					t.Errorf("task %d came at %v: %v", id, e.Task(id).Since(), err)
+				}
+			}); err != nil {
+				t.Error(err)
+			}
+			time.Sleep(time.Minute)
+		}
+	})
+}
+
 func TestAStepRunsWholeOrNotAtAll(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := pool.New(scheduler.Options{})
