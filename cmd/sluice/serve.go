@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
@@ -55,8 +56,14 @@ func (o *serveOptions) serve(ctx context.Context, log logrus.FieldLogger) error 
 	if err != nil {
 		return err
 	}
-	cfg := server.Config{Model: model, Log: log, MaxTasksPerPU: o.maxTasksPerPU}
-	settings := logrus.Fields{"state": o.state, "cost_model": o.costModel, "preemption": o.preemption}
+	cfg := server.Config{
+		Model: model, Log: log, MaxTasksPerPU: o.maxTasksPerPU, NoPreemption: !o.preemption,
+		Migration: o.migration, MigrationBudget: uint32(o.migrationBudget), ReserveAfter: time.Duration(o.reserveAfter),
+	}
+	settings := logrus.Fields{
+		"state": o.state, "cost_model": o.costModel, "preemption": !cfg.NoPreemption,
+		"migration": cfg.Migration, "migration_budget": cfg.MigrationBudget, "reserve_after": o.reserveAfter.String(),
+	}
 
 	var network net.ListenConfig
 	rpc, err := network.Listen(ctx, "tcp", o.listen.String())

@@ -1,14 +1,17 @@
 package main
 
 import (
+	"errors"
 	"net"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/sluice-scheduler/sluice/costmodel"
+	"github.com/sluice-scheduler/sluice/server"
 )
 
 const stateInMemory = "memory"
@@ -29,12 +32,15 @@ var (
 )
 
 type serveOptions struct {
-	listen        address
-	http          string
-	state         string
-	costModel     string
-	preemption    bool
-	maxTasksPerPU uint32
+	listen          address
+	http            string
+	state           string
+	costModel       string
+	preemption      bool
+	migration       bool
+	migrationBudget budget
+	reserveAfter    patience
+	maxTasksPerPU   uint32
 }
 
 // define binds the flags. Where Firmament has a name of its own for a setting, both
@@ -47,7 +53,11 @@ func (o *serveOptions) define(flags *pflag.FlagSet) {
 	flags.StringVar(&o.state, "state", stateInMemory, "where to keep the state; the only `store` is memory")
 	flags.StringVar(&o.costModel, "cost-model", costmodel.Default,
 		"`name` or Firmament's number of the cost model: "+strings.Join(costmodel.Names(), ", "))
-	flags.BoolVar(&o.preemption, "preemption", true, "allow evictions; this release makes none")
+	flags.BoolVar(&o.preemption, "preemption", true, "evict running tasks for those of higher priority")
+	flags.BoolVar(&o.migration, "migration", false, "move running tasks to make room; Poseidon deletes a pod that is moved")
+	o.migrationBudget, o.reserveAfter = server.DefaultMigrationBudget, patience(server.DefaultReserveAfter)
+	flags.Var(&o.migrationBudget, "migration-budget", "the most moves in a round, with --migration")
+	flags.Var(&o.reserveAfter, "reserve-after", "how long a task waits before room is reserved for it; 0 or never turns that off")
 
 	flags.String(flagfile, "", "read flags from this `file`, one to a line; the command line overrides it")
 	flags.StringVar(&o.listen.host, "firmament_scheduler_service_address", o.listen.host, "the `host` of --listen")
@@ -96,3 +106,46 @@ func (a *address) String() string {
 }
 
 func (*address) Type() string { return "host:port" }
+
+// budget is a [pflag.Value] for a number of moves.
+type budget uint32
+
+func (b *budget) Set(text string) error {
+	moves, err := strconv.ParseInt(text, 10, 32)
+	if err != nil || moves < 1 {
+		return errors.New("it takes a number from 1 to 2147483647; for no moves, leave --migration off")
+	}
+	*b = budget(moves)
+	return nil
+}
+
+func (b *budget) String() string { return strconv.Itoa(int(*b)) }
+
+func (*budget) Type() string { return "moves" }
+
+// patience is a [pflag.Value] for [server.Config.ReserveAfter].
+type patience time.Duration
+
+const never patience = -1
+
+func (p *patience) Set(text string) error {
+	wait, err := time.ParseDuration(text)
+	switch {
+	case strings.EqualFold(text, never.String()), err == nil && wait == 0:
+		*p = never
+	case err != nil || wait < 0:
+		return errors.New("it takes a duration such as 90s or 5m, or 0 or never")
+	default:
+		*p = patience(wait)
+	}
+	return nil
+}
+
+func (p patience) String() string {
+	if p == never {
+		return "never"
+	}
+	return time.Duration(p).String()
+}
+
+func (*patience) Type() string { return "duration" }

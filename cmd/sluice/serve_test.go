@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -57,6 +58,7 @@ func TestServeFlags(t *testing.T) {
 	t.Chdir(t.TempDir())
 	writeFlagfile(t, "firmament.cfg", firmamentFlags)
 	writeFlagfile(t, "outer.cfg", "--flagfile=firmament.cfg\n--listen=host:1\n--preemption yes")
+	writeFlagfile(t, "moves.cfg", "--migration\n--migration_budget 7\n--reserve-after=90s")
 	for args, change := range map[string]func(*serveOptions){
 		"":                           func(*serveOptions) {},
 		"-listen :0 --http=":         func(o *serveOptions) { o.listen, o.http = address{}, "" },
@@ -64,6 +66,11 @@ func TestServeFlags(t *testing.T) {
 		"--preemption=N --v 2":       func(o *serveOptions) { o.preemption = false },
 		"--nopreemption -preemption": func(*serveOptions) {},
 		"--cost_model=trivial --max-tasks-per-pu 3": func(o *serveOptions) { o.costModel, o.maxTasksPerPU = "trivial", 3 },
+		"--reserve-after 0":                         func(o *serveOptions) { o.reserveAfter = never },
+		"--reserve-after=Never":                     func(o *serveOptions) { o.reserveAfter = never },
+		"--flagfile moves.cfg": func(o *serveOptions) {
+			o.migration, o.migrationBudget, o.reserveAfter = true, 7, patience(90*time.Second)
+		},
 		"--flagfile firmament.cfg": func(o *serveOptions) {
 			o.listen.host, o.costModel, o.maxTasksPerPU, o.preemption = "0.0.0.0", "0", 1, false
 		},
@@ -73,6 +80,7 @@ func TestServeFlags(t *testing.T) {
 		},
 	} {
 		want := serveOptions{listen: address{"127.0.0.1", 9090}, http: "127.0.0.1:9180", state: "memory", costModel: "balanced", preemption: true}
+		want.migrationBudget, want.reserveAfter = 32, patience(5*time.Minute)
 		change(&want)
 		var got serveOptions
 		flags := pflag.NewFlagSet("", pflag.ContinueOnError)
@@ -99,6 +107,10 @@ func TestServeNamesWhatIsWrong(t *testing.T) {
 		"--cost-model":                             `"--cost-model" needs a value`,
 		"--flow_scheduling_cost_model=99":          `unknown cost model "99"`,
 		"--max_tasks_per_pu=-1":                    `"-1" for "--max_tasks_per_pu"`,
+		"--migration-budget=0":                     "leave --migration off",
+		"--migration-budget=many":                  `"many" for "--migration-budget"`,
+		"--reserve-after=300":                      "a duration such as 90s",
+		"--reserve-after=-1s":                      `"-1s" for "--reserve-after"`,
 		"--state ./dir":                            `--state is "./dir"`,
 		"--listen 9090":                            "missing port",
 		"--listen 127.0.0.1:65536":                 "from 0 to 65535",
@@ -157,7 +169,8 @@ func TestTheBinaryStandsInForFirmamentUntilSIGTERM(t *testing.T) {
 		return match
 	}
 	expectLine(`have no effect.*flow_scheduling_solver.*logtostderr`)
-	addresses := expectLine(`msg=serving cost_model=0 grpc="(127.0.0.1:\d+)" http="(127.0.0.1:\d+)" preemption=false`)
+	addresses := expectLine(`msg=serving cost_model=0 grpc="(127.0.0.1:\d+)" http="(127.0.0.1:\d+)" ` +
+		`migration=false migration_budget=32 preemption=false reserve_after=5m0s`)
 
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+addresses[2]+"/healthz", nil)
 	ok(err)
