@@ -55,7 +55,7 @@ func (c *Client) Check(ctx context.Context) error {
 }
 
 // Schedule runs a round. Deltas that do not fit in [MaxReplyBytes] come with
-// the next call.
+// the next call, which then runs none.
 func (c *Client) Schedule(ctx context.Context) (*SchedulingDeltas, error) {
 	return c.rpc.Schedule(ctx, &ScheduleRequest{})
 }

@@ -454,6 +454,7 @@ type SchedulingDelta struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	TaskId uint64                 `protobuf:"varint,1,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
 	// A processing unit of the chosen machine, or the machine if it has none.
+	// For PREEMPT it is where the task ran.
 	ResourceId    string                     `protobuf:"bytes,2,opt,name=resource_id,json=resourceId,proto3" json:"resource_id,omitempty"`
 	Type          SchedulingDelta_ChangeType `protobuf:"varint,3,opt,name=type,proto3,enum=firmament.SchedulingDelta_ChangeType" json:"type,omitempty"`
 	unknownFields protoimpl.UnknownFields

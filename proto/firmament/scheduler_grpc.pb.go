@@ -45,11 +45,12 @@ const (
 // FirmamentScheduler is told of machines and tasks, and says where the tasks
 // go. A refusal is a reply code; only a malformed request gets a gRPC error.
 type FirmamentSchedulerClient interface {
-	// Schedule runs a round. It reports each placement once.
+	// Schedule runs a round, unless deltas of the last one are still to be sent.
+	// It sends each delta once, and they must be applied in order.
 	Schedule(ctx context.Context, in *ScheduleRequest, opts ...grpc.CallOption) (*SchedulingDeltas, error)
 	// TaskCompleted frees a task's room. Its id stays known until TaskRemoved.
 	TaskCompleted(ctx context.Context, in *TaskUID, opts ...grpc.CallOption) (*TaskCompletedResponse, error)
-	// TaskFailed acts as TaskCompleted does.
+	// TaskFailed acts as TaskCompleted does, but a gang does not count it as done.
 	TaskFailed(ctx context.Context, in *TaskUID, opts ...grpc.CallOption) (*TaskFailedResponse, error)
 	// TaskRemoved forgets a task, whatever its state.
 	TaskRemoved(ctx context.Context, in *TaskUID, opts ...grpc.CallOption) (*TaskRemovedResponse, error)
@@ -232,11 +233,12 @@ func (c *firmamentSchedulerClient) AddTaskInfo(ctx context.Context, in *TaskInfo
 // FirmamentScheduler is told of machines and tasks, and says where the tasks
 // go. A refusal is a reply code; only a malformed request gets a gRPC error.
 type FirmamentSchedulerServer interface {
-	// Schedule runs a round. It reports each placement once.
+	// Schedule runs a round, unless deltas of the last one are still to be sent.
+	// It sends each delta once, and they must be applied in order.
 	Schedule(context.Context, *ScheduleRequest) (*SchedulingDeltas, error)
 	// TaskCompleted frees a task's room. Its id stays known until TaskRemoved.
 	TaskCompleted(context.Context, *TaskUID) (*TaskCompletedResponse, error)
-	// TaskFailed acts as TaskCompleted does.
+	// TaskFailed acts as TaskCompleted does, but a gang does not count it as done.
 	TaskFailed(context.Context, *TaskUID) (*TaskFailedResponse, error)
 	// TaskRemoved forgets a task, whatever its state.
 	TaskRemoved(context.Context, *TaskUID) (*TaskRemovedResponse, error)
