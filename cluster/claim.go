@@ -35,6 +35,7 @@ func (c *Cluster) DropClaim(claim *Task) {
 	class := claim.class
 	c.release(claim)
 	c.countClaim(claim, -1)
+	c.claimsDropped++
 	dropAt(&class.claims, int(claim.inClaims)).inClaims = claim.inClaims
 	if len(class.claims) == 0 {
 		delete(c.claimants, class)
@@ -64,6 +65,13 @@ func (class *Class) PromisedCount() int { return class.queue.promised }
 
 // ReservedCount returns how many have room reserved.
 func (class *Class) ReservedCount() int { return class.queue.reserved }
+
+// Revision changes whenever a machine comes, goes or changes. Its second part changes whenever a
+// claim is dropped.
+func (c *Cluster) Revision() (layout, claims uint64) { return c.layout, c.claimsDropped }
+
+// AnyClaims reports whether any room is claimed.
+func (c *Cluster) AnyClaims() bool { return len(c.claimants) > 0 }
 
 // Claimants returns the classes that have claims, in a fixed order.
 func (c *Cluster) Claimants() []*Class {
@@ -130,17 +138,17 @@ func (c *Cluster) Redeem(claim *Task) Prospect {
 		return Now
 	case claim.state == Reserved:
 		return Later
-	case c.wouldFit(class, m, false) && class.barred(m) == nil:
+	case c.wouldFit(class, m, false):
 		c.apply(entry{class: class, machine: m, change: 1})
 		return Now
-	case c.wouldFit(class, m, true) && !barredForGood(class, m):
+	case c.wouldFit(class, m, true):
 		return Later
 	default:
 		return Never
 	}
 }
 
-// wouldFit reports whether there is room without the claims, and perhaps the leaving tasks.
+// wouldFit reports whether the machine takes the class without the claims, and perhaps the leaving tasks.
 func (c *Cluster) wouldFit(class *Class, m *Machine, later bool) bool {
 	for _, e := range m.within {
 		used := e.used - e.claimed
@@ -151,25 +159,26 @@ func (c *Cluster) wouldFit(class *Class, m *Machine, later bool) bool {
 			return false
 		}
 	}
-	c.scratch = m.AppendRoom(c.scratch[:0], func(t *Task) bool { return t.state.IsClaim() || later && t.state == Leaving })
-	return c.scratch.Covers(class.Request)
+	gone := func(t *Task) bool { return t.state.IsClaim() || later && t.state == Leaving }
+	c.scratch = m.AppendRoom(c.scratch[:0], gone)
+	return c.scratch.Covers(class.Request) && !barredWithout(class, m, gone)
 }
 
-func barredForGood(class *Class, m *Machine) bool {
+func barredWithout(class *Class, m *Machine, gone func(*Task) bool) bool {
 	for _, tie := range class.ties {
 		domain := tie.Tally.Domain(m)
 		if !tie.Kind.Bars() || tie.Tally.Count(domain) == 0 {
 			continue
 		}
-		leaving := int32(0)
+		left := tie.Tally.Count(domain)
 		for _, neighbour := range tie.Tally.topology.Machines(domain) {
 			for t := range tie.Tally.Counted(neighbour) {
-				if t.state == Leaving {
-					leaving++
+				if gone(t) {
+					left--
 				}
 			}
 		}
-		if leaving < tie.Tally.Count(domain) {
+		if left > 0 {
 			return true
 		}
 	}

@@ -61,19 +61,20 @@ type Cluster struct {
 	shapes     []shape
 	shapesOf   [2]uint64 // the layout and the version of the types
 
-	tasks     map[TaskID]*Task
-	submitted uint64 // tasks so far, which gives each its age
-	classes   map[string]*Class
-	rules     map[string]*Rules
-	backlog   []*Class // the classes that have waiting tasks
-	badges    badgeIndex
-	tallies   map[string]*Tally
-	peerRules map[string]*peerRules
-	gangs     map[string]*Gang
-	levels    []level // lowest first
-	claimants map[*Class]struct{}
-	kept      map[TaskID]*Task // claims, by the task that is to be replaced
-	serials   int64
+	tasks         map[TaskID]*Task
+	submitted     uint64 // tasks so far, which gives each its age
+	classes       map[string]*Class
+	rules         map[string]*Rules
+	backlog       []*Class // the classes that have waiting tasks
+	badges        badgeIndex
+	tallies       map[string]*Tally
+	peerRules     map[string]*peerRules
+	gangs         map[string]*Gang
+	levels        []level // lowest first
+	claimants     map[*Class]struct{}
+	kept          map[TaskID]*Task // claims, by the task that is to be replaced
+	claimsDropped uint64
+	serials       int64
 
 	now    time.Duration
 	round  uint32

@@ -47,6 +47,7 @@ func (c *Cluster) Move(t *Task, m *Machine) (part string) {
 		c.Unconfirm(t.class, m)
 		claim := c.Claim(t.class, m, Kept)
 		claim.id, c.kept[t.id] = t.id, claim
+		c.recall(t.class)
 		c.Retire(t)
 	} else {
 		source := t.machine

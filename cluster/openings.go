@@ -29,7 +29,7 @@ func (c *Cluster) wakeForOpenings() {
 	}
 	c.openings++
 	for class := range c.claimants {
-		c.Wake(class)
+		c.recall(class)
 	}
 	woken := c.appendFitting(nil, Room)
 	if slices.ContainsFunc(c.opened, func(m *Machine) bool { return m.altered }) {

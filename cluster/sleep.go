@@ -28,6 +28,7 @@ type rest struct {
 	inShelf int32
 	asleep  bool
 	listed  bool // in Cluster.awake
+	again   bool // it is not to sleep this time
 	tried   bool
 	awaits  Await
 	tie     *Tie
@@ -52,6 +53,10 @@ func (c *Cluster) Sleep(class *Class, awaits Await, tie *Tie) {
 	c.rouse(class)
 	r := &class.rest
 	r.asleep, r.tried, r.awaits, r.tie = true, true, awaits, tie
+	if r.again {
+		c.list(class)
+		return
+	}
 	if awaits == Nothing {
 		return
 	}
@@ -78,6 +83,11 @@ func (c *Cluster) Sleep(class *Class, awaits Await, tie *Tie) {
 // none since its tasks began to wait.
 func (class *Class) Rest() (Await, *Tie, bool) {
 	return class.rest.awaits, class.rest.tie, class.rest.tried
+}
+
+// Asleep reports whether nothing has woken the class since.
+func (class *Class) Asleep() bool {
+	return class.rest.asleep && (class.gang == nil || !class.gang.stirred)
 }
 
 // watched yields the tallies whose change might let the class in.
@@ -114,6 +124,12 @@ func (c *Cluster) Wake(class *Class) {
 	} else if class.rest.asleep {
 		c.list(class)
 	}
+}
+
+// recall is Wake, even for a class that the round is part way through.
+func (c *Cluster) recall(class *Class) {
+	class.rest.again = class.gang == nil && class.queue.size > 0
+	c.Wake(class)
 }
 
 func (c *Cluster) list(class *Class) {
@@ -171,7 +187,7 @@ func (c *Cluster) TakeAwake(classes []*Class, gangs []*Gang) ([]*Class, []*Gang)
 		j++
 	}
 	for _, class := range c.awake {
-		if class.rest.listed = false; class.queue.size > 0 {
+		if class.rest.listed, class.rest.again = false, false; class.queue.size > 0 {
 			c.rouse(class)
 			classes = append(classes, class)
 		}

@@ -139,7 +139,11 @@ func (c *Cluster) Requeue(id TaskID) error {
 	}
 	c.stop(t, Retired)
 	spec := t.specOf()
-	class := c.classOf(&spec, t.class.key, t.badge, c.gangOf(&spec.Gang))
+	gang := c.gangs[spec.Gang.ID]
+	if gang == nil {
+		gang = c.gangOf(&spec.Gang)
+	}
+	class := c.classOf(&spec, t.class.key, t.badge, gang)
 	t.state, t.since = Waiting, c.now-t.waited
 	c.join(t, class)
 	c.enqueue(t)

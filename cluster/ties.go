@@ -152,5 +152,5 @@ func (t *Tally) Counted(m *Machine) iter.Seq[*Task] {
 }
 
 func (t *Tally) counts(s State) bool {
-	return !(t.liveOnly && s == Leaving) && !(t.ordered && s.IsClaim())
+	return (s != Leaving || !t.liveOnly) && (!s.IsClaim() || !t.ordered)
 }

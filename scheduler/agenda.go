@@ -21,7 +21,7 @@ type unit struct {
 type unitKind uint8
 
 const (
-	// claimant is a class or a gang that has room claimed.
+	// claimant is a class or a gang that has room claimed, or is about to.
 	claimant unitKind = iota
 	// group is a gang, or classes that want to be together and have yet to choose where.
 	group
@@ -96,17 +96,22 @@ func (e *Engine) takeAwake() {
 			a.units = slices.DeleteFunc(a.units, func(u *unit) bool { return u == old })
 			delete(a.gangs, g)
 		}
-		if u := gangUnit(g); u.kind == group && e.awaited(u) != cluster.Room {
+		u := gangUnit(g)
+		if slices.ContainsFunc(u.classes, e.reserver.nominated) {
+			u.kind = claimant
+		}
+		if u.kind == group && e.awaited(u) != cluster.Room {
 			e.sleep(u)
 		} else {
 			a.gangs[g], units = u, append(units, u)
 		}
 	}
 	classes = slices.DeleteFunc(classes, func(class *cluster.Class) bool {
-		if len(class.Claims()) > 0 {
+		claims := len(class.Claims()) > 0 || e.reserver.nominated(class)
+		if claims {
 			units = append(units, classUnit(claimant, class))
 		}
-		return len(class.Claims()) > 0
+		return claims
 	})
 	a.add(units)
 	e.enrol(classes)

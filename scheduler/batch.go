@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"math"
 	"slices"
 
 	"github.com/sluice-scheduler/sluice/cluster"
@@ -70,7 +71,9 @@ func (e *Engine) selectBatch() []*unit {
 		return nil
 	}
 	for i := range e.demands {
-		if d := &e.demands[i]; int(d.unit) < n-1 || units[d.unit].gang != nil {
+		d := &e.demands[i]
+		// A task that will not evict has only free room to hope for.
+		if u := units[d.unit]; int(d.unit) < n-1 || u.gang != nil || n == 1 && d.class.Policy().NeverPreempts && e.mayEvict(u) {
 			d.urge()
 		}
 	}
@@ -86,6 +89,9 @@ func (e *Engine) solveBatch(batch []*unit) {
 		e.abandon()
 		e.agenda.width = fewer
 		return
+	}
+	if len(batch) == 1 {
+		e.favourThePicky(batch[0])
 	}
 	e.commit()
 	e.agenda.width = max(e.agenda.width, 2*len(batch))
@@ -119,29 +125,68 @@ func (e *Engine) firstLoser(batch []*unit) int {
 // solveAlone decides a unit that has claims, or that starts together.
 func (e *Engine) solveAlone(u *unit) {
 	e.agenda.width = max(e.agenda.width, 2)
-	if u.kind == claimant {
-		if started := e.redeem(u); u.gang == nil {
-			e.rejoin(u)
-			return
-		} else if started {
-			e.cluster.Wake(u.classes[0]) // for any members beyond those
-			return
-		}
-	}
-	e.startGroup(u)
-	e.sleep(u)
-	e.makeRoom(u)
-}
-
-// rejoin has a class whose claims were looked at compete like any other. Only it can turn
-// its reservation to use by evicting.
-func (e *Engine) rejoin(u *unit) {
-	class := u.classes[0]
-	search := e.sites.searchAll()
-	if e.sites.refresh(e.cluster); class.ReservedCount() > 0 && !search.finds(class) && e.displaceFor(u, 1) {
-		e.sleep(u)
-		e.cluster.Wake(class)
+	starving := e.reserver.takeNominee(u)
+	if u.kind == claimant && u.gang == nil {
+		e.solveClaimant(u, starving)
 		return
 	}
-	e.enrol(slices.DeleteFunc(u.classes, func(class *cluster.Class) bool { return class.WaitingCount() == 0 }))
+	if u.kind == claimant && e.redeem(u) {
+		e.cluster.Wake(u.classes[0]) // for any members beyond those
+		return
+	}
+	started := e.startGroup(u)
+	e.sleep(u)
+	if !e.makeRoom(u) && starving && !started && len(u.classes) > 0 {
+		e.reserveFor(u)
+	}
+}
+
+// solveClaimant gives the tasks of a class that have claims, or its oldest if that starves, the
+// first turn. The rest compete like any others.
+func (e *Engine) solveClaimant(u *unit, starving bool) {
+	class := u.classes[0]
+	started := e.redeem(u)
+	if tasks := class.PromisedCount() + class.ReservedCount(); tasks > 0 || starving && !started {
+		started = e.placeOwn(u, max(tasks, 1)) || started
+	}
+	if starving && !started {
+		e.reserveFor(u)
+	}
+	// Only it can count on its reservation when it evicts.
+	if class.ReservedCount() > 0 && e.displaceFor(u, 1) {
+		e.sleep(u)
+		e.cluster.Wake(class)
+	} else if class.WaitingCount() > 0 {
+		e.enrol(u.classes)
+	}
+}
+
+// favourThePicky shares out free room again, when equal tasks that may evict did not all find
+// some. It should go to those that would have no victims, and only the flow for victims knows who
+// they are.
+func (e *Engine) favourThePicky(u *unit) {
+	if len(u.classes) == 1 || e.tentative.tasks == 0 || !e.mayEvict(u) || !e.anyWaits() || slices.ContainsFunc(u.classes, func(class *cluster.Class) bool {
+		return class.Ties() != nil || class.Policy().NeverPreempts || class.PromisedCount() > 0 || !slices.Equal(class.Request, u.classes[0].Request)
+	}) {
+		return
+	}
+	e.abandon()
+	e.demandAll(u, (*cluster.Class).WaitingCount)
+	e.beginPlan(u, evicting, nil)
+	tier, free := e.tiers(false)[0], make([]int64, len(e.demands))
+	e.beginPass(tier, math.MaxInt32)
+	for _, s := range e.chooseSteps(tier, e.gatherSteps(tier, hostsPerPlan)) {
+		if s.key == 0 {
+			free[s.demand] += int64(s.tasks)
+		}
+	}
+	e.endPlan()
+	for i := range e.demands {
+		free[i], e.demands[i].waiting = e.demands[i].waiting-free[i], free[i]
+	}
+	e.place()
+	for i, others := range free {
+		e.demands[i].waiting += others
+	}
+	e.place()
 }

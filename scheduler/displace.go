@@ -46,19 +46,12 @@ const (
 // displaceTier makes room for demands of one size, until so many tasks are held in all.
 func (e *Engine) displaceTier(tier []int32, goal, hosts int) {
 	x := &e.displacer
-	x.search++
 	e.cautious = false
+	defer func() { x.search++ }()
 	for refusals := 0; refusals < mostRefusals; refusals++ {
-		x.wanted = 0
-		for _, i := range tier {
-			d := &e.demands[i]
-			d.supply = min(d.waiting, int64(goal-e.tentative.tasks))
-			x.wanted += d.supply
-		}
-		if x.wanted = min(x.wanted, int64(goal-e.tentative.tasks)); x.wanted == 0 {
+		if !e.beginPass(tier, goal) {
 			return
 		}
-		e.setLevels()
 		before, d := e.tentative.tasks, &e.demands[tier[0]]
 		exact := e.admitSteps(e.chooseSteps(tier, e.gatherSteps(tier, hosts+int(x.wanted)/tasksPerHost)), goal)
 		if !e.sequence() || !exact {
@@ -76,6 +69,19 @@ func (e *Engine) displaceTier(tier []int32, goal, hosts int) {
 			e.cautious = true
 		}
 	}
+}
+
+// beginPass gives a tier its supply, and reports whether there is any.
+func (e *Engine) beginPass(tier []int32, goal int) bool {
+	x, left := &e.displacer, int64(goal-e.tentative.tasks)
+	x.wanted = 0
+	for _, i := range tier {
+		d := &e.demands[i]
+		d.supply = min(d.waiting, left)
+		x.wanted = min(x.wanted+d.supply, left)
+	}
+	e.setLevels()
+	return x.wanted > 0
 }
 
 // gatherSteps returns the pools, each with as many of its cheapest steps as it could fill.

@@ -95,7 +95,7 @@ func New(options Options) *Engine {
 		prices:    prices{model},
 		preempts:  !options.NoPreemption,
 		mover:     mover{budget: max(0, options.Migrations), rebalancer: rebalancer{resting: map[cluster.TaskID]time.Duration{}}},
-		reserver:  reserver{after: cmp.Or(options.ReserveAfter, defaultReserveAfter), refused: map[*cluster.Class]time.Duration{}},
+		reserver:  reserver{after: cmp.Or(options.ReserveAfter, defaultReserveAfter), refused: map[*cluster.Class]refusal{}},
 		agenda:    agenda{crowds: map[int64]*unit{}, gangs: map[*cluster.Gang]*unit{}},
 		displacer: displacer{prey: map[*cluster.Class]*prey{}, herds: map[*cluster.Gang]*herd{}, barring: map[fileKey]obstacles{}},
 		gauges:    map[*cluster.Tally]*gauge{},

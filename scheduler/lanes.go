@@ -98,6 +98,9 @@ func (e *Engine) laneAt(d *demand, s *site) *lane {
 	if domain == cluster.NoDomain {
 		return nil
 	}
+	if t.gate != nil && t.gate.Tally.Domain(s.lead) == cluster.NoDomain {
+		return &lane{} // other machines of the domain may be eligible
+	}
 	l, known := t.byDomain[domain]
 	if known {
 		return l

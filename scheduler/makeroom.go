@@ -41,17 +41,18 @@ func (e *Engine) mayDisplace(u *unit, class *cluster.Class) bool {
 
 func (e *Engine) mayEvict(u *unit) bool { return e.preempts && e.cluster.LevelsBelow(u.priority) > 0 }
 
-// makeRoom moves or evicts running tasks for those of a unit that are left waiting.
-func (e *Engine) makeRoom(u *unit) {
+// makeRoom moves or evicts running tasks for those of a unit that are left waiting. It reports
+// whether they have got room, now or by an earlier promise.
+func (e *Engine) makeRoom(u *unit) bool {
 	idle := func(class *cluster.Class) bool {
 		return !e.mayDisplace(u, class) || class.PromisedCount() >= class.WaitingCount()
 	}
 	if u.gang == nil {
 		u.classes = slices.DeleteFunc(u.classes, idle)
-	} else if slices.ContainsFunc(u.classes, func(class *cluster.Class) bool {
-		return class.Policy().NeverPreempts || class.PromisedCount() > 0
-	}) {
-		return
+	} else if u.promised() {
+		return true
+	} else if slices.ContainsFunc(u.classes, func(class *cluster.Class) bool { return class.Policy().NeverPreempts }) {
+		return false
 	}
 	goal := 0
 	for _, class := range u.classes {
@@ -60,11 +61,13 @@ func (e *Engine) makeRoom(u *unit) {
 	if goal > 0 && u.gang != nil && u.need() > 1 {
 		goal = u.need() // the others ask for themselves once it runs
 	}
-	if goal > 0 && e.displaceFor(u, goal) {
-		for _, class := range u.classes {
-			e.cluster.Wake(class)
-		}
+	if goal == 0 || !e.displaceFor(u, goal) {
+		return false
 	}
+	for _, class := range u.classes {
+		e.cluster.Wake(class)
+	}
+	return true
 }
 
 // displaceFor makes room for up to so many of a unit's tasks, and reports whether it did for any.
@@ -92,6 +95,7 @@ func (e *Engine) beginPlan(u *unit, p policy, avoid map[*cluster.Machine]bool) {
 	e.sites.refresh(e.cluster)
 	x := &e.displacer
 	x.plan++
+	x.search++
 	x.policy, x.unit, x.avoid, x.anywhere = p, u, avoid, e.sites.searchAll()
 }
 
@@ -212,13 +216,13 @@ func (e *Engine) carryOut(moves map[*cluster.Task]*cluster.Machine) {
 	for _, t := range x.lifted {
 		switch {
 		case moves[t] != nil:
-		case t.State().IsClaim():
+		case t.State() == cluster.Promised || t.State() == cluster.Kept:
 			e.cluster.DropClaim(t)
 		case t.State() == cluster.Running:
 			e.tell(Preempt, t)
 			e.cluster.Evict(t)
 			stats.Preempted++
-		case t.Lifted():
+		case t.Lifted(): // it is leaving, or a reservation that now waits for the newcomer too
 			e.cluster.PutBack(t)
 		}
 	}

@@ -65,7 +65,7 @@ func (e *Engine) addPick(l *lot, m *cluster.Machine) {
 	if moves := e.displacer.policy == moving && k.prey != nil; m.LiftedCount() > 0 || moves {
 		start := len(p.tasks)
 		for _, t := range k.tasks {
-			if !t.Lifted() && !(moves && e.cluster.Fresh(t)) {
+			if !t.Lifted() && (!moves || !e.cluster.Fresh(t)) {
 				p.tasks = append(p.tasks, t)
 			}
 		}

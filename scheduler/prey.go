@@ -3,6 +3,7 @@ package scheduler
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/sluice-scheduler/sluice/cluster"
 	"github.com/sluice-scheduler/sluice/costmodel"
@@ -49,6 +50,8 @@ func tollAt(key int64) toll {
 }
 
 const (
+	restartTime = time.Minute
+
 	workBits = 30
 	topKey   = (topLevel + 1) << workBits
 )
@@ -116,12 +119,12 @@ func (e *Engine) levelOf(class *cluster.Class, state cluster.State) (int32, *pre
 	}
 }
 
-// workOf returns what is lost with a task. Every task has lost a second, so that fewer are better.
+// workOf returns what is lost with a task. It has to start again too, so fewer are better.
 func (e *Engine) workOf(t *cluster.Task, p *prey) float64 {
 	if p == nil {
 		return 1
 	}
-	work := p.rate * (1 + (e.cluster.Now() - t.Since()).Seconds())
+	work := p.rate * (restartTime + e.cluster.Now() - t.Since()).Seconds()
 	if e.displacer.policy == moving {
 		return 1 + math.Log(work)/1024 // the number moved counts first
 	}
@@ -146,7 +149,9 @@ func (e *Engine) herdOf(g *cluster.Gang) *herd {
 	for _, member := range g.Members() {
 		if member.State() == cluster.Running {
 			p := e.preyOf(member.Class())
-			h.allowed, h.members = h.allowed && p.allowed, h.members+1
+			h.members++
+			h.allowed = h.allowed && p.allowed && (!member.Class().Entangled() ||
+				!slices.ContainsFunc(e.demands, func(d demand) bool { return needed(&d, member.Class(), cluster.Running) }))
 			h.toll = h.toll.plus(toll{p.level, e.workOf(member, p)})
 		}
 	}

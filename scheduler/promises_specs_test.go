@@ -120,6 +120,8 @@ func between(t *rapid.T, low, high int) int {
 
 func oneIn(t *rapid.T, n int) bool { return between(t, 1, n) == n }
 
+func oneOf[V any](t *rapid.T, values ...V) V { return values[between(t, 0, len(values)-1)] }
+
 func sometimes[V any](t *rapid.T, element *rapid.Generator[V]) []V {
 	if !oneIn(t, 4) {
 		return nil

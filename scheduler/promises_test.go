@@ -1,10 +1,7 @@
 package scheduler_test
 
 import (
-	"errors"
 	"fmt"
-	"maps"
-	"reflect"
 	"slices"
 	"testing"
 
@@ -12,147 +9,75 @@ import (
 
 	"github.com/sluice-scheduler/sluice/cluster"
 	"github.com/sluice-scheduler/sluice/costmodel"
-	"github.com/sluice-scheduler/sluice/internal/audit"
 	"github.com/sluice-scheduler/sluice/scheduler"
 )
 
 // TestPromisesOverRandomEvents checks, at every round, that placements are safe,
 // that nothing that fits waits, and that the same events give the same deltas.
+// Its machines and requests vary widely, and its tasks know nothing of each other.
 func TestPromisesOverRandomEvents(t *testing.T) {
 	forEachModel(t, func(t *rapid.T, newModel func() costmodel.Model) {
-		h := newHistory(t, newModel)
-		h.addMachines(t)
-		t.Repeat(map[string]func(*rapid.T){
-			"add machines":    h.addMachines,
-			"change machine":  h.changeMachine,
-			"relabel machine": h.relabelMachine,
-			"remove machine":  h.removeMachine,
-			"return machine":  h.returnMachine,
-			"submit":          h.submit,
-			"update":          h.update,
-			"occupy":          h.occupy,
-			"requeue":         h.requeue,
-			"finish":          h.finish,
-			"observe":         h.observe,
-			"bad event":       h.badEvent,
-			"round":           h.round,
-			"submit, round":   func(t *rapid.T) { h.submit(t); h.round(t) },
-			"idle round":      h.idleRound,
+		h := newHistory(newRig(t, newModel, scheduler.Options{OptionalResources: []string{optionalResource}}), world{
+			usualMachine: repeating(t, anyMachine), anyMachine: anyMachine, anyTraits: anyTraits,
+			anyTask: repeating(t, anyTask), scale: 6,
 		})
+		h.addMachines(t)
+		t.Repeat(h.actions())
 		h.idleRound(t)
 	})
 }
 
-func forEachModel(t *testing.T, property func(t *rapid.T, newModel func() costmodel.Model)) {
-	for _, name := range costmodel.Names() {
-		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
-			property(t, func() costmodel.Model {
-				model, err := costmodel.New(name)
-				if err != nil {
-					t.Fatal(err)
-				}
-				return model
-			})
-		}))
-	}
+// world is what a history draws its events from.
+type world struct {
+	usualMachine, anyMachine, anyTraits *rapid.Generator[cluster.MachineSpec]
+	anyTask                             *rapid.Generator[cluster.TaskSpec]
+	// scale multiplies the size of the occasional large batch of events.
+	scale int
 }
 
-// history feeds the same events to two engines and the checker.
+// history plays random events on a rig.
 type history struct {
-	engines [2]*scheduler.Engine
-	checker *audit.Checker
-
-	anyMachine *rapid.Generator[cluster.MachineSpec]
-	anyTask    *rapid.Generator[cluster.TaskSpec]
-
+	*rig
+	world
 	machines []cluster.MachineSpec // every one so far, as last set
 	removed  map[string]bool
-	tasks    map[cluster.TaskID]*liveTask
-	arrivals int
+	seen     sightings
 }
 
-type liveTask struct {
-	spec    cluster.TaskSpec
-	arrival int
-	machine string // "" while it waits
+func newHistory(r *rig, w world) *history {
+	return &history{rig: r, world: w, removed: map[string]bool{}, seen: sightings{}}
 }
 
-func newHistory(t *rapid.T, newModel func() costmodel.Model) *history {
-	h := &history{
-		checker:    audit.New(optionalResource),
-		anyMachine: repeating(t, anyMachine),
-		anyTask:    repeating(t, anyTask),
-		removed:    map[string]bool{},
-		tasks:      map[cluster.TaskID]*liveTask{},
-	}
-	for i := range h.engines {
-		h.engines[i] = scheduler.New(scheduler.Options{Model: newModel(), OptionalResources: []string{optionalResource}})
-	}
-	return h
-}
-
-// send gives an event to both engines, and reports whether they accepted it.
-func (h *history) send(t *rapid.T, want error, event func(*scheduler.Engine) error) bool {
-	t.Helper()
-	for _, e := range h.engines {
-		if err := event(e); !errors.Is(err, want) {
-			t.Fatalf("got error %v, want %v", err, want)
-		}
-	}
-	return want == nil
-}
-
-func (h *history) round(t *rapid.T) {
-	result := h.engines[0].Round()
-	t.Logf("event: Round() = %+v", result.Deltas)
-	if twin := h.engines[1].Round(); !reflect.DeepEqual(result, twin) {
-		t.Fatalf("the same events gave\n%+v and\n%+v", result, twin)
-	}
-	for _, d := range result.Deltas {
-		if v := h.checker.Place(d.Task, d.Machine, d.Part); v != nil {
-			t.Fatal(v)
-		}
-		h.tasks[d.Task].machine = d.Machine
-	}
-	if violations := h.checker.LeftWaiting(); violations != nil {
-		t.Fatal(violations[0])
-	}
-	if s := result.Stats; s.Placed != len(result.Deltas) || s.PlacedByFlow > s.Placed {
-		t.Fatalf("%+v for %d deltas", s, len(result.Deltas))
-	}
-
-	waiting := slices.Collect(h.engines[0].Waiting())
-	if twin := slices.Collect(h.engines[1].Waiting()); !slices.Equal(waiting, twin) {
-		t.Fatalf("the same events left waiting %v and %v", waiting, twin)
-	}
-	if want := h.checker.Waiting(); !slices.Equal(slices.Sorted(slices.Values(waiting)), want) {
-		t.Fatalf("waiting: %v, want %v", waiting, want)
-	}
-	for _, id := range waiting {
-		if reason, ok := h.engines[0].Why(id); !ok || reason.Cause == scheduler.Untried {
-			t.Fatalf("task %d waits without a reason", id)
-		}
-		for _, d := range result.Deltas {
-			if left, placed := h.tasks[id], h.tasks[d.Task]; left.arrival < placed.arrival && reflect.DeepEqual(left.spec, placed.spec) {
-				t.Fatalf("task %d went before task %d, which is equal and older", d.Task, id)
-			}
-		}
+func (h *history) actions() map[string]func(*rapid.T) {
+	return map[string]func(*rapid.T){
+		"add machines":    h.addMachines,
+		"change machine":  h.changeMachine,
+		"relabel machine": h.relabelMachine,
+		"remove machine":  h.removeMachine,
+		"return machine":  h.returnMachine,
+		"submit":          h.submit,
+		"update":          h.update,
+		"occupy":          h.occupy,
+		"requeue":         h.requeue,
+		"finish":          h.finish,
+		"observe":         h.observe,
+		"bad event":       h.badEvent,
+		"round":           h.round,
+		"submit, round":   func(t *rapid.T) { h.submit(t); h.round(t) },
+		"idle round":      h.idleRound,
 	}
 }
 
+func (h *history) round(t *rapid.T) { h.noteRound(h.play(t)) }
+
+// idleRound runs a round straight after another. The checker wants it silent.
 func (h *history) idleRound(t *rapid.T) {
 	h.round(t)
-	for _, e := range h.engines {
-		if deltas := e.Round().Deltas; len(deltas) > 0 {
-			t.Fatalf("an idle round emitted %+v", deltas)
-		}
-	}
+	h.round(t)
 }
 
 func (h *history) setMachine(t *rapid.T, at int, spec cluster.MachineSpec) {
-	t.Logf("event: SetMachine(%+v)", spec)
-	h.send(t, nil, func(e *scheduler.Engine) error { return e.SetMachine(spec) })
-	h.checker.SetMachine(spec)
+	h.putMachine(t, spec)
 	h.machines[at] = spec
 	delete(h.removed, spec.ID)
 }
@@ -162,18 +87,22 @@ func (h *history) pickMachine(t *rapid.T) (int, cluster.MachineSpec) {
 	return at, h.machines[at]
 }
 
-// machineError is what an event on the machine should return: one that was
-// removed is remembered only while it holds tasks.
-func (h *history) machineError(id string) error {
-	for _, task := range h.tasks {
-		if task.machine == id {
-			return nil
-		}
+// pickForEvent returns a machine, and the error that an event on it should give: one
+// that was removed is remembered only while it holds tasks. Whether a claim alone
+// keeps it in memory is the engine's business.
+func (h *history) pickForEvent(t *rapid.T) (id string, want error) {
+	_, m := h.pickMachine(t)
+	holdsTask := slices.ContainsFunc(h.ids(), func(task cluster.TaskID) bool {
+		_, on := h.checker.State(task)
+		return on == m.ID
+	})
+	if !h.removed[m.ID] || holdsTask {
+		return m.ID, nil
 	}
-	if h.removed[id] {
-		return cluster.ErrUnknownMachine
+	if slices.ContainsFunc(h.claims, func(k scheduler.Claim) bool { return k.Machine == m.ID }) {
+		t.Skip("only a claim is left on the machine")
 	}
-	return nil
+	return m.ID, cluster.ErrUnknownMachine
 }
 
 // several is mostly a few, and now and then many.
@@ -185,31 +114,31 @@ func several(t *rapid.T, few, many int) int {
 }
 
 func (h *history) addMachines(t *rapid.T) {
-	for range several(t, 2, 24) {
+	for range several(t, 2, 4*h.scale) {
 		at := len(h.machines)
 		h.machines = append(h.machines, cluster.MachineSpec{})
-		h.setMachine(t, at, named(h.anyMachine.Draw(t, "machine"), fmt.Sprint("m", at)))
+		h.setMachine(t, at, named(h.usualMachine.Draw(t, "machine"), fmt.Sprint("m", at)))
 	}
 }
 
 func (h *history) changeMachine(t *rapid.T) {
 	at, old := h.pickMachine(t)
-	h.setMachine(t, at, named(rapid.OneOf(h.anyMachine, anyMachine).Draw(t, "machine"), old.ID))
+	h.setMachine(t, at, named(rapid.OneOf(h.usualMachine, h.anyMachine).Draw(t, "machine"), old.ID))
 }
 
 func (h *history) relabelMachine(t *rapid.T) {
 	at, m := h.pickMachine(t)
-	traits := anyTraits.Draw(t, "traits")
+	traits := h.anyTraits.Draw(t, "traits")
 	m.Labels, m.Taints, m.Avoids = traits.Labels, traits.Taints, traits.Avoids
 	h.setMachine(t, at, m)
 }
 
 func (h *history) removeMachine(t *rapid.T) {
-	_, m := h.pickMachine(t)
-	t.Logf("event: RemoveMachine(%s)", m.ID)
-	if h.send(t, h.machineError(m.ID), func(e *scheduler.Engine) error { return e.RemoveMachine(m.ID) }) {
-		h.checker.RemoveMachine(m.ID)
-		h.removed[m.ID] = true
+	id, want := h.pickForEvent(t)
+	t.Logf("event: RemoveMachine(%s)", id)
+	if h.send(t, want, func(e *scheduler.Engine) error { return e.RemoveMachine(id) }) {
+		h.checker.RemoveMachine(id)
+		h.removed[id] = true
 	}
 }
 
@@ -230,33 +159,27 @@ func (h *history) freeID(t *rapid.T) cluster.TaskID {
 	return id
 }
 
-func (h *history) pickTask(t *rapid.T) cluster.TaskID {
-	if len(h.tasks) == 0 {
-		t.Skip("no task is live")
-	}
-	return slices.Sorted(maps.Keys(h.tasks))[between(t, 0, len(h.tasks)-1)]
-}
+func (h *history) pickTask(t *rapid.T) cluster.TaskID { return pickAmong(t, h.ids()) }
 
-func (h *history) arrive(id cluster.TaskID, spec cluster.TaskSpec, machine string) {
-	h.arrivals++
-	h.tasks[id] = &liveTask{spec: spec, arrival: h.arrivals, machine: machine}
+func pickAmong(t *rapid.T, ids []cluster.TaskID) cluster.TaskID {
+	if len(ids) == 0 {
+		t.Skip("there is no such task")
+	}
+	return oneOf(t, ids...)
 }
 
 func (h *history) submit(t *rapid.T) {
-	for range several(t, 2, 12) {
+	for range several(t, 2, 2*h.scale) {
 		spec := h.anyTask.Draw(t, "task")
-		for range several(t, 4, 30) {
-			id := h.freeID(t)
-			t.Logf("event: Submit(%d, %+v)", id, spec)
-			h.send(t, nil, func(e *scheduler.Engine) error { return e.Submit(id, spec) })
-			h.checker.Submit(id, spec)
-			h.arrive(id, spec, "")
+		for range several(t, 4, 5*h.scale) {
+			h.submitAs(t, h.freeID(t), spec)
 		}
 	}
 }
 
-func (h *history) update(t *rapid.T) {
-	id, spec := h.pickTask(t), h.anyTask.Draw(t, "task")
+func (h *history) update(t *rapid.T) { h.updateTo(t, h.pickTask(t), h.anyTask.Draw(t, "task")) }
+
+func (h *history) updateTo(t *rapid.T, id cluster.TaskID, spec cluster.TaskSpec) {
 	t.Logf("event: Update(%d, %+v)", id, spec)
 	h.send(t, nil, func(e *scheduler.Engine) error { return e.Update(id, spec) })
 	h.checker.Update(id, spec)
@@ -264,42 +187,38 @@ func (h *history) update(t *rapid.T) {
 }
 
 func (h *history) occupy(t *rapid.T) {
-	id, spec := h.freeID(t), h.anyTask.Draw(t, "task")
-	_, m := h.pickMachine(t)
-	t.Logf("event: Occupy(%d, %+v, %s)", id, spec, m.ID)
-	if h.send(t, h.machineError(m.ID), func(e *scheduler.Engine) error { return e.Occupy(id, spec, m.ID) }) {
-		h.checker.Occupy(id, spec, m.ID)
-		h.arrive(id, spec, m.ID)
-	}
+	machine, want := h.pickForEvent(t)
+	h.occupyAs(t, want, h.freeID(t), h.anyTask.Draw(t, "task"), machine)
 }
 
 func (h *history) requeue(t *rapid.T) {
 	id := h.pickTask(t)
+	spec := h.tasks[id].spec
+	rejoins := spec.Gang.ID != "" && (h.is(id, cluster.Leaving) || h.is(id, cluster.Retired))
 	t.Logf("event: Requeue(%d)", id)
 	h.send(t, nil, func(e *scheduler.Engine) error { return e.Requeue(id) })
 	h.checker.Requeue(id)
-	h.tasks[id].machine = ""
+	if rejoins {
+		h.updateTo(t, id, spec) // so that its Min stands, whether or not rejoining counts as a submission
+	}
 }
 
 func (h *history) finish(t *rapid.T) {
-	for range max(1, min(several(t, 4, 60), len(h.tasks))) {
-		id := h.pickTask(t)
-		t.Logf("event: Finish(%d)", id)
-		h.send(t, nil, func(e *scheduler.Engine) error { return e.Finish(id) })
-		h.checker.Finish(id)
-		delete(h.tasks, id)
+	for range max(1, min(several(t, 4, 10*h.scale), len(h.tasks))) {
+		h.end(t, h.pickTask(t))
 	}
 }
 
 func (h *history) observe(t *rapid.T) {
 	id := h.pickTask(t)
-	_, m := h.pickMachine(t)
+	machine, want := h.pickForEvent(t)
 	load := between(t, 0, 10)
-	t.Logf("event: ObserveTask(%d), ObserveMachine(%s), load %d", id, m.ID, load)
+	t.Logf("event: ObserveTask(%d), ObserveMachine(%s), load %d", id, machine, load)
 	h.send(t, nil, func(e *scheduler.Engine) error { return e.ObserveTask(id, cluster.TaskSample{CPU: int64(load)}) })
-	h.send(t, h.machineError(m.ID), func(e *scheduler.Engine) error {
-		return e.ObserveMachine(m.ID, cluster.MachineSample{CPU: float64(load) / 10})
+	h.send(t, want, func(e *scheduler.Engine) error {
+		return e.ObserveMachine(machine, cluster.MachineSample{CPU: float64(load) / 10})
 	})
+	h.checker.Observe()
 }
 
 // badEvent goes to one engine only. Its twin and the checker then show whether
@@ -315,7 +234,7 @@ func (h *history) badEvent(t *rapid.T) {
 		e.SetMachine(m), e.RemoveMachine("nowhere"), e.ObserveMachine("nowhere", cluster.MachineSample{}),
 		e.Submit(live, spec), e.Submit(free, negative), e.Update(free, spec), e.Update(live, negative),
 		e.Occupy(live, spec, m.ID), e.Occupy(free, negative, m.ID), e.Occupy(free, spec, "nowhere"),
-		e.Requeue(free), e.Finish(free), e.ObserveTask(free, cluster.TaskSample{}),
+		e.Requeue(free), e.Finish(free), e.Complete(free), e.ObserveTask(free, cluster.TaskSample{}),
 	} {
 		if err == nil {
 			t.Fatalf("bad event %d was accepted", i)

@@ -21,7 +21,7 @@ func (e *Engine) rebuild() {
 	for failures := 0; failures < patience && r.work < r.budget && e.anyWaits(); {
 		cleared := 0
 		gained := e.trial(func() {
-			if cleared = e.clearMachines(size); cleared > 0 {
+			if cleared = e.clearMachines(size, failures%2 == 1); cleared > 0 {
 				e.place()
 				e.swapWhileGaining()
 			}
@@ -38,7 +38,8 @@ func (e *Engine) rebuild() {
 }
 
 // clearMachines gives up to so many machines each to a waiting task, and counts them.
-func (e *Engine) clearMachines(limit int) (cleared int) {
+// Where that takes a domain from rivals, it may give them what it had in exchange.
+func (e *Engine) clearMachines(limit int, exchange bool) (cleared int) {
 	r := &e.repairer
 	e.sites.refresh(e.cluster)
 	free := e.sites.totalRoom()
@@ -77,30 +78,49 @@ func (e *Engine) clearMachines(limit int) (cleared int) {
 			continue
 		}
 		if cleared++; neighbours {
+			if exchange {
+				e.cede(demand, m)
+			}
 			break // a whole domain has changed hands, which may do for all
 		}
 	}
 	return cleared
 }
 
+// cede gives back a demand's loose tasks but for those on one machine, and lets the others go first.
+func (e *Engine) cede(demand int32, kept *cluster.Machine) {
+	d := &e.demands[demand]
+	for _, m := range e.tentative.machines {
+		if m != kept {
+			e.release(m, func(class *cluster.Class) bool { return class == d.class })
+		}
+	}
+	waiting := d.waiting
+	d.waiting = 0
+	e.place()
+	d.waiting = waiting
+}
+
+// release gives back some of the loose tasks on a machine, and reports whether there were any.
+func (e *Engine) release(m *cluster.Machine, goes func(*cluster.Class) bool) (some bool) {
+	e.repairer.work++
+	for index, h := range e.loose(m) {
+		for n := h.tasks; n > 0 && goes(e.demands[h.demand].class); n-- {
+			e.unhold(m, index)
+			some = true
+		}
+	}
+	return some
+}
+
 // clear gives back the loose tasks on a machine, and those around it that bar a demand. It
 // reports whether there were any of the latter.
 func (e *Engine) clear(m *cluster.Machine, d *demand) (neighbours bool) {
-	release := func(m *cluster.Machine, goes func(*cluster.Class) bool) (some bool) {
-		e.repairer.work++
-		for index, h := range e.loose(m) {
-			for n := h.tasks; n > 0 && goes(e.demands[h.demand].class); n-- {
-				e.unhold(m, index)
-				some = true
-			}
-		}
-		return some
-	}
-	release(m, func(*cluster.Class) bool { return true })
+	e.release(m, func(*cluster.Class) bool { return true })
 	for _, tie := range d.class.Ties() {
 		if domain := tie.Tally.Domain(m); tie.Kind.Bars() && tie.Tally.Count(domain) > 0 {
 			for _, other := range tie.Tally.Topology().Machines(domain) {
-				neighbours = release(other, func(class *cluster.Class) bool { return class.CountsIn(tie.Tally) }) || neighbours
+				neighbours = e.release(other, func(class *cluster.Class) bool { return class.CountsIn(tie.Tally) }) || neighbours
 			}
 		}
 	}

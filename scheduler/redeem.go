@@ -9,13 +9,16 @@ import (
 // redeem starts a unit's tasks in the room that it has claimed, as far as that is free, and drops
 // the claims that have come to nothing. It reports whether any started.
 func (e *Engine) redeem(u *unit) bool {
+	claims := u.claims()
+	if len(claims) == 0 {
+		return false
+	}
 	e.sites.refresh(e.cluster)
 	e.demandAll(u, (*cluster.Class).WaitingCount)
 	demandOf := map[*cluster.Class]int32{}
 	for i := range e.demands {
 		demandOf[e.demands[i].class] = int32(i)
 	}
-	claims := u.claims()
 	prospects := make([]cluster.Prospect, len(claims))
 	started := e.attempt(func() bool {
 		for _, claim := range claims {
@@ -43,6 +46,24 @@ func (e *Engine) redeem(u *unit) bool {
 	return started
 }
 
+// placeOwn places up to so many of a class's tasks wherever its own claims alone are in the way,
+// or nothing is. It reports whether any started.
+func (e *Engine) placeOwn(u *unit, tasks int) bool {
+	claims := u.claims()
+	for _, claim := range claims {
+		e.cluster.Lift(claim)
+	}
+	e.sites.refresh(e.cluster)
+	e.demandAll(u, func(*cluster.Class) int { return tasks })
+	e.place()
+	for _, claim := range claims {
+		e.cluster.PutBack(claim)
+	}
+	started := e.tentative.tasks > 0
+	e.commit()
+	return started
+}
+
 // spend drops a lifted claim for each tentative task, and puts the others back.
 func (e *Engine) spend(u *unit, claims []*cluster.Task, demandOf map[*cluster.Class]int32) {
 	held := map[placement]int32{}
@@ -61,7 +82,7 @@ func (e *Engine) spend(u *unit, claims []*cluster.Task, demandOf map[*cluster.Cl
 	}
 }
 
-// dropSpoiled drops the claims that will never be of use, so that their tasks can look again. One
+// dropSpoiled drops the claims that will never be of use, so that their tasks can look again. A promise
 // made in this round is left for the next, or the two might take turns for ever.
 func (e *Engine) dropSpoiled(u *unit, claims []*cluster.Task, prospects []cluster.Prospect) {
 	good := 0
@@ -73,7 +94,7 @@ func (e *Engine) dropSpoiled(u *unit, claims []*cluster.Task, prospects []cluste
 	broken := u.gang != nil && u.gang.WaitingCount() > 0 && good < u.need()
 	stalled := !slices.Contains(prospects, cluster.Later)
 	for i, claim := range claims {
-		if claim.Machine() != nil && !e.cluster.Fresh(claim) &&
+		if claim.Machine() != nil && (claim.State() == cluster.Reserved || !e.cluster.Fresh(claim)) &&
 			(broken || prospects[i] == cluster.Never || stalled && claim.State() == cluster.Promised) {
 			e.cluster.DropClaim(claim)
 		}

@@ -64,12 +64,13 @@ func (e *Engine) swapAll() (changed bool) {
 		if !e.stock(m) || !r.improve() {
 			continue
 		}
-		if len(e.gauges) == 0 {
+		switch {
+		case len(e.gauges) == 0:
 			e.swap(m)
 			changed = true
-		} else if e.trial(func() { e.swap(m) }) { // the knapsack knows nothing of ties among its items
+		case e.trial(func() { e.swap(m) }): // the knapsack knows nothing of ties among its items
 			changed = true
-		} else {
+		default:
 			e.listRivals()
 		}
 	}

@@ -17,11 +17,20 @@ import (
 type reserver struct {
 	after time.Duration // negative for never
 	held  []*reservation
+	// nominees get a reservation when the round comes to them, unless they start.
+	nominees []*cluster.Class
 	// due is no later than when the next class might deserve a reservation.
-	due time.Duration
-	// refused has when those for which no room could be found may ask again.
-	refused  map[*cluster.Class]time.Duration
+	due      time.Duration
+	refused  map[*cluster.Class]refusal
+	revision [2]uint64 // of the cluster, when the refusals were last looked at
 	attempts int
+}
+
+// refusal keeps a class for which no room could be found from asking in every round. It ends early
+// if the machines change, or a claim that may have been in the way is dropped.
+type refusal struct {
+	until   time.Duration
+	crowded bool
 }
 
 // reservation is looked at again after ever longer spells. If nothing in its way has ended in
@@ -61,73 +70,100 @@ func (r *reserver) expect(class *cluster.Class, priority int64) {
 }
 
 func (r *reserver) dueFor(class *cluster.Class) time.Duration {
-	return max(later(class.Oldest().Since(), r.after), r.refused[class])
+	return max(later(class.Oldest().Since(), r.after), r.refused[class].until)
 }
 
 func (r *reserver) holds(priority int64) bool {
 	return slices.ContainsFunc(r.held, func(h *reservation) bool { return h.unit.priority == priority })
 }
 
-// reserve makes the reservations that are due, and reports whether it made any.
-func (e *Engine) reserve() (made bool) {
-	r := &e.reserver
-	r.held = slices.DeleteFunc(r.held, func(h *reservation) bool {
-		lapsed := !e.review(h)
-		if lapsed {
-			r.due = 0
-		}
-		return lapsed
-	})
-	for r.after > 0 && r.due <= e.cluster.Now() && len(r.held) < mostReservations && r.attempts < reserveAttempts {
-		u := e.mostStarved()
-		if u == nil {
-			break
-		}
-		r.attempts++
-		if h := (&reservation{unit: u, spell: r.after}); e.reserveFor(h, nil) {
-			r.held, made = append(r.held, h), true
-		}
-	}
-	return made
+func (r *reserver) nominated(class *cluster.Class) bool { return slices.Contains(r.nominees, class) }
+
+func (r *reserver) takeNominee(u *unit) bool {
+	before := len(r.nominees)
+	r.nominees = slices.DeleteFunc(r.nominees, func(class *cluster.Class) bool { return slices.Contains(u.classes, class) })
+	return len(r.nominees) < before
 }
 
-// mostStarved returns the oldest unit of the highest priority that is overdue and has no
-// reservation. If there is none it sets when to look again.
-func (e *Engine) mostStarved() (best *unit) {
-	r, now := &e.reserver, e.cluster.Now()
-	maps.DeleteFunc(r.refused, func(_ *cluster.Class, until time.Duration) bool { return until <= now })
-	due := time.Duration(math.MaxInt64)
-	gangs := map[*cluster.Gang]*unit{}
+// nominate gives those that have come to starve the first turn at their priority.
+func (e *Engine) nominate() {
+	for _, u := range e.starving() {
+		e.reserver.nominees = append(e.reserver.nominees, u.classes[0])
+		e.cluster.Wake(u.classes[0])
+	}
+}
+
+// reserve makes the reservations that are still due at the end of a round, and reports whether it
+// tried any.
+func (e *Engine) reserve() bool {
+	e.reserver.nominees = nil
+	units := e.starving()
+	if len(units) > 0 {
+		e.reserveFor(units[0]) // which may change what the others can have
+	}
+	return len(units) > 0
+}
+
+// starving returns the oldest overdue unit of each priority that has no reservation, the most
+// urgent first, as far as there may be more reservations.
+func (e *Engine) starving() []*unit {
+	r := &e.reserver
+	e.review()
+	if r.after < 0 || r.due > e.cluster.Now() || len(r.held) >= mostReservations || r.attempts >= reserveAttempts {
+		return nil
+	}
+	r.due = math.MaxInt64
+	oldest, gangs := map[int64]*unit{}, map[*cluster.Gang]*unit{}
 	for _, class := range e.cluster.Backlog() {
-		if awaits, _, tried := class.Rest(); !tried || awaits != cluster.Room {
+		awaits, _, tried := class.Rest()
+		if tried && awaits != cluster.Room && class.Asleep() {
 			continue
 		}
-		u := unit{priority: class.Policy().Priority, arrival: class.Oldest().Arrival()}
-		promised := class.PromisedCount() > 0
-		if g := class.Gang(); g != nil {
-			if gangs[g] == nil {
-				gangs[g] = gangUnit(g)
-			}
-			u, promised = *gangs[g], gangs[g].kind == claimant
+		u := gangs[class.Gang()]
+		if g := class.Gang(); g == nil {
+			u = classUnit(group, class)
+		} else if u == nil {
+			u = gangUnit(g)
+			gangs[g] = u
 		}
-		switch {
-		case r.holds(u.priority):
-		case r.dueFor(class) > now:
-			due = min(due, r.dueFor(class))
-		case !promised && (best == nil || cmp.Or(cmp.Compare(best.priority, u.priority), cmp.Compare(u.arrival, best.arrival)) < 0):
-			if best = gangs[class.Gang()]; best == nil {
-				best = classUnit(group, class)
-			}
+		if r.holds(u.priority) {
+			continue
+		}
+		r.due = min(r.due, r.dueFor(class))
+		if rival := oldest[u.priority]; r.dueFor(class) <= e.cluster.Now() && (rival == nil || u.arrival < rival.arrival) &&
+			!u.promised() && (class.Asleep() || e.awaited(u) == cluster.Room) {
+			oldest[u.priority] = u
 		}
 	}
-	if best == nil {
-		r.due = due
-	}
-	return best
+	units := slices.SortedFunc(maps.Values(oldest), byPriority)
+	return units[:min(len(units), mostReservations-len(r.held))]
 }
 
-// reserveFor claims room for a unit, on other machines than those given if it can.
-func (e *Engine) reserveFor(h *reservation, avoid map[*cluster.Machine]bool) bool {
+func byPriority(a, b *unit) int { return cmp.Compare(b.priority, a.priority) }
+
+func (u *unit) promised() bool {
+	return slices.ContainsFunc(u.classes, func(class *cluster.Class) bool { return class.PromisedCount() > 0 })
+}
+
+func (u *unit) reserved() bool {
+	return slices.ContainsFunc(u.classes, func(class *cluster.Class) bool { return class.ReservedCount() > 0 })
+}
+
+// reserveFor gives a unit its priority's reservation, if there is room that it could wait for.
+func (e *Engine) reserveFor(u *unit) {
+	r := &e.reserver
+	if r.holds(u.priority) || u.promised() {
+		return
+	}
+	r.attempts++
+	h := &reservation{unit: &unit{kind: group, priority: u.priority, gang: u.gang, classes: slices.Clone(u.classes)}, spell: r.after}
+	if e.claimFor(h, nil) {
+		r.held = append(r.held, h)
+	}
+}
+
+// claimFor claims room for a reservation, on other machines than those given if it can.
+func (e *Engine) claimFor(h *reservation, avoid map[*cluster.Machine]bool) bool {
 	u := h.unit
 	e.beginPlan(u, outlasting, avoid)
 	found := e.makePlan(u.need(), nil)
@@ -142,13 +178,13 @@ func (e *Engine) reserveFor(h *reservation, avoid map[*cluster.Machine]bool) boo
 		e.claim(cluster.Reserved)
 	}
 	if e.endPlan(); !found && avoid != nil {
-		return e.reserveFor(h, nil)
+		return e.claimFor(h, nil)
 	}
 	for _, class := range u.classes {
 		if found {
 			e.cluster.Wake(class)
 		} else {
-			e.reserver.refused[class] = later(e.cluster.Now(), e.reserver.after)
+			e.reserver.refused[class] = refusal{later(e.cluster.Now(), e.reserver.after), e.cluster.AnyClaims()}
 		}
 	}
 	h.review = later(e.cluster.Now(), h.spell)
@@ -156,25 +192,45 @@ func (e *Engine) reserveFor(h *reservation, avoid map[*cluster.Machine]bool) boo
 	return found
 }
 
-// review reports whether a reservation still stands, after moving it if it has stalled.
-func (e *Engine) review(h *reservation) bool {
-	claims := slices.DeleteFunc(h.unit.claims(), func(claim *cluster.Task) bool { return claim.State() != cluster.Reserved })
-	if len(claims) == 0 || e.cluster.Now() < h.review {
-		return len(claims) > 0
+// review forgets the reservations and refusals that are over.
+func (e *Engine) review() {
+	r := &e.reserver
+	before := len(r.held) + len(r.refused)
+	r.held = slices.DeleteFunc(r.held, func(h *reservation) bool { return !h.unit.reserved() || !e.renew(h) })
+	layout, claims := e.cluster.Revision()
+	if now := e.cluster.Now(); r.revision != [2]uint64{layout, claims} || r.due <= now {
+		maps.DeleteFunc(r.refused, func(_ *cluster.Class, f refusal) bool {
+			return f.until <= now || layout != r.revision[0] || f.crowded && claims != r.revision[1]
+		})
+		r.revision = [2]uint64{layout, claims}
+	}
+	if len(r.held)+len(r.refused) != before {
+		r.due = 0
+	}
+}
+
+// renew reports whether a reservation still stands, after moving it if it has stalled.
+func (e *Engine) renew(h *reservation) bool {
+	g := h.unit.gang
+	outranked := g != nil && g.WaitingCount() > 0 && gangUnit(g).priority != h.unit.priority
+	if e.cluster.Now() < h.review && !outranked {
+		return true
 	}
 	h.spell = later(h.spell, h.spell)
 	overdraft, blocked := e.overdraft(h.unit)
-	if overdraft < h.overdraft {
+	if overdraft < h.overdraft && !outranked {
 		h.review, h.overdraft = later(e.cluster.Now(), h.spell), overdraft
 		return true
 	}
-	for _, claim := range claims {
-		e.cluster.DropClaim(claim)
+	for _, claim := range h.unit.claims() {
+		if claim.State() == cluster.Reserved {
+			e.cluster.DropClaim(claim)
+		}
 	}
-	if g := h.unit.gang; g != nil {
-		h.unit = gangUnit(g)
+	if g != nil {
+		h.unit.classes = gangUnit(g).classes
 	}
-	return e.reserveFor(h, blocked)
+	return !outranked && e.claimFor(h, blocked)
 }
 
 // overdraft returns how much must end before a unit's claims are free, and the machines where

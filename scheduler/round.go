@@ -11,7 +11,7 @@ import (
 func (e *Engine) Round() Result {
 	e.begin()
 	e.expire()
-	e.reserve()
+	e.nominate()
 	for e.work(); e.reserve() || e.cluster.Stirring() || e.rebalance(); {
 		e.work()
 	}
@@ -26,6 +26,7 @@ func (e *Engine) work() {
 		} else {
 			e.solveAlone(e.agenda.pop(1)[0])
 		}
+		e.expire() // a victim may have no time left to wait
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/sluice-scheduler/sluice/cluster"
 )
@@ -15,6 +16,14 @@ func (s *script) number(text string) int64 {
 		s.t.Fatal(err)
 	}
 	return n
+}
+
+func (s *script) duration(text string) time.Duration {
+	d, err := time.ParseDuration(text)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return d
 }
 
 func (s *script) machine(id string, attributes []string) cluster.MachineSpec {
@@ -66,7 +75,7 @@ func (s *script) parts(parent string, fanOuts []string, perLeaf int64) []cluster
 
 // task returns a task's spec, and the machine that it already runs on, if any.
 func (s *script) task(attributes []string) (spec cluster.TaskSpec, on string) {
-	spec.Request = cluster.Resources{}
+	spec.Request, spec.Labels = cluster.Resources{}, map[string]string{}
 	for _, attribute := range attributes {
 		kind, rest, tagged := strings.Cut(attribute, ":")
 		switch {
@@ -87,11 +96,96 @@ func (s *script) task(attributes []string) (spec cluster.TaskSpec, on string) {
 			spec.Owner = cluster.Owner{Kind: "ReplicaSet", UID: rest}
 		case kind == "on":
 			on = rest
-		default:
+		case kind == "label":
+			key, value, _ := strings.Cut(rest, "=")
+			spec.Labels[key] = value
+		case kind == "ns":
+			spec.Namespace = rest
+		case kind == "gang":
+			id, rest, _ := strings.Cut(rest, "=")
+			least, topology, _ := strings.Cut(rest, ":")
+			spec.Gang = cluster.GangSpec{ID: id, Min: int(s.number(least)), Topology: topology}
+		case !s.addPeers(&spec.Peers, kind, rest) && !s.addPolicy(&spec.Policy, kind, rest):
 			s.t.Fatalf("unknown attribute %q", attribute)
 		}
 	}
 	return spec, on
+}
+
+// addPolicy reports whether it knew the attribute.
+func (s *script) addPolicy(p *cluster.Policy, kind, rest string) bool {
+	flag := map[string]*bool{"polite": &p.NeverPreempts, "protected": &p.Protected, "once": &p.AtMostOnce, "lingering": &p.Lingers}[rest]
+	switch {
+	case kind == "priority":
+		p.Priority = s.number(rest)
+	case kind == "lifetime":
+		p.Lifetime = s.duration(rest)
+	case kind == "maxwait":
+		p.MaxWait = s.duration(rest)
+	case kind == "is" && flag != nil:
+		*flag = true
+	default:
+		return false
+	}
+	return true
+}
+
+// addPeers reports whether it knew the attribute.
+func (s *script) addPeers(p *cluster.Peers, kind, rest string) bool {
+	switch kind {
+	case "with":
+		p.With = append(p.With, s.peerTerm(rest))
+	case "apart":
+		p.Apart = append(p.Apart, s.peerTerm(rest))
+	case "near":
+		weight, term, _ := strings.Cut(rest, ":")
+		p.Preferred = append(p.Preferred, cluster.PeerPreference{Weight: int32(s.number(weight)), Term: s.peerTerm(term)})
+	case "spread":
+		p.Spread = append(p.Spread, s.spread(rest))
+	case "port":
+		port, address, _ := strings.Cut(rest, "@")
+		number, protocol, _ := strings.Cut(port, "/")
+		p.Ports = append(p.Ports, cluster.Port{Number: uint16(s.number(number)), Protocol: protocol, Address: address})
+	default:
+		return false
+	}
+	return true
+}
+
+func (s *script) peerTerm(text string) cluster.PeerTerm {
+	text, namespaces, scoped := strings.Cut(text, "@")
+	key, selector, _ := strings.Cut(text, ":")
+	term := cluster.PeerTerm{TopologyKey: key, AllNamespaces: namespaces == "*"}
+	if selector != "" {
+		term.Selector = s.term(selector)
+	}
+	if scoped && !term.AllNamespaces {
+		term.Namespaces = strings.Split(namespaces, ",")
+	}
+	return term
+}
+
+func (s *script) spread(text string) cluster.Spread {
+	fields := strings.Split(text, "/")
+	term := s.peerTerm(fields[0])
+	spread := cluster.Spread{Selector: term.Selector, TopologyKey: term.TopologyKey, MaxSkew: 1}
+	for _, option := range fields[1:] {
+		switch name, value, _ := strings.Cut(option, "="); name {
+		case "skew":
+			spread.MaxSkew = int32(s.number(value))
+		case "domains":
+			spread.MinDomains = int32(s.number(value))
+		case "soft":
+			spread.Soft = true
+		case "ignore-affinity":
+			spread.IgnoreAffinity = true
+		case "honor-taints":
+			spread.HonorTaints = true
+		default:
+			s.t.Fatalf("unknown option %q", option)
+		}
+	}
+	return spread
 }
 
 var (

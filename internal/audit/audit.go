@@ -1,48 +1,90 @@
 // Package audit checks a scheduler's decisions. A [Checker] is told the same
-// events as the scheduler, and then judges each placement, in order, and what a
-// round left waiting.
+// events as the scheduler, and then judges what it decided, at one of three depths:
 //
-// It is meant to be obviously right. It reads the plain specs of package
-// cluster and calls none of the engine's code, so that the two cannot share a
-// mistake.
+//   - [Checker.Place] and [Checker.LeftWaiting] suit a scheduler that only places.
+//   - [Checker.Round] judges deltas of every kind, in order, and is as quick.
+//   - [Checker.Review] adds the promises about a round as a whole. It searches and
+//     replays, so it is for small clusters.
+//
+// It is meant to be obviously right. It reads plain data (specs, options, deltas and
+// claims) and calls none of the engine's code, so that the two cannot share a
+// mistake. Where a round's deltas do not show whether a promise was kept, it gives
+// the scheduler the benefit of the doubt.
 package audit
 
 import (
-	"fmt"
-	"maps"
+	"cmp"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/sluice-scheduler/sluice/cluster"
+	"github.com/sluice-scheduler/sluice/scheduler"
 )
 
 // Checker mirrors a cluster. Tell it only the events that the scheduler
 // accepted, and do not modify a spec after handing it over.
 type Checker struct {
-	optional   []string
+	options    scheduler.Options
 	machines   map[string]*machine
 	enclosures map[string]*enclosure
 	tasks      map[cluster.TaskID]*task
+	gangs      map[string]*gang
+	arrivals   int
+	// apartKeys has the topology key of every Apart term so far.
+	apartKeys []string
+
+	epoch *time.Time
+	now   time.Duration // since the epoch
+	// news is the most that has happened since the last round.
+	news news
+
+	// These only remember answers, and can be cleared at any time.
+	domains map[string]map[string][]*machine // by label and value
+	tallies map[tallyKey]*tally
 }
 
-type enclosure struct{ limit, tasks int64 }
+type news uint8
 
-type task struct {
-	spec    cluster.TaskSpec
-	machine *machine // nil while it waits
-	leaf    string   // "" if it sits on none
-}
+const (
+	nothing news = iota
+	// routine is what cannot spoil a claim: arrivals, time, samples, a victim's end.
+	routine
+	upheaval
+)
 
-// New returns a checker of an empty cluster. Optional resources bind only on
-// machines whose capacity names them.
+// New returns a checker of an empty cluster under the default options. Optional
+// resources bind only on machines whose capacity names them.
 func New(optionalResources ...string) *Checker {
+	return For(scheduler.Options{OptionalResources: optionalResources})
+}
+
+// For returns a checker of an empty cluster, for an engine with these options.
+func For(options scheduler.Options) *Checker {
+	options.ReserveAfter = cmp.Or(options.ReserveAfter, 5*time.Minute)
 	return &Checker{
-		optional:   optionalResources,
+		options:    options,
 		machines:   map[string]*machine{},
 		enclosures: map[string]*enclosure{},
 		tasks:      map[cluster.TaskID]*task{},
+		gangs:      map[string]*gang{},
+		domains:    map[string]map[string][]*machine{},
+		tallies:    map[tallyKey]*tally{},
 	}
 }
+
+// SetTime sets the clock, which never goes back. Events before the first call count
+// as at its time.
+func (c *Checker) SetTime(now time.Time) {
+	if c.epoch == nil {
+		c.epoch = &now
+	}
+	if elapsed := now.Sub(*c.epoch); elapsed > c.now {
+		c.now, c.news = elapsed, max(c.news, routine)
+	}
+}
+
+// Observe notes that the scheduler got a sample, so that its next round is not idle.
+func (c *Checker) Observe() { c.news = max(c.news, routine) }
 
 // SetMachine adds a machine, changes it or brings it back. Its tasks stay.
 func (c *Checker) SetMachine(spec cluster.MachineSpec) {
@@ -65,105 +107,90 @@ func (c *Checker) SetMachine(spec cluster.MachineSpec) {
 			t.leaf = ""
 		}
 	}
+	c.noteMachine(m)
 }
 
 // RemoveMachine closes a machine to new tasks. Those on it still count.
-func (c *Checker) RemoveMachine(id string) { c.machines[id].removed = true }
+func (c *Checker) RemoveMachine(id string) {
+	c.machines[id].removed = true
+	c.noteMachine(c.machines[id])
+}
 
 // Submit adds a waiting task.
-func (c *Checker) Submit(id cluster.TaskID, spec cluster.TaskSpec) { c.tasks[id] = &task{spec: spec} }
+func (c *Checker) Submit(id cluster.TaskID, spec cluster.TaskSpec) {
+	c.arrivals++
+	t := &task{id: id, state: cluster.Waiting, arrival: c.arrivals, since: c.now}
+	c.tasks[id] = t
+	c.setSpec(t, spec)
+	if t.gang == nil {
+		c.noteTask(t, routine)
+	} else {
+		c.noteTask(t, upheaval)
+	}
+}
 
-// Update changes what a task needs. A running task stays where it is.
+// Update changes what a task needs. It keeps its state and its place.
 func (c *Checker) Update(id cluster.TaskID, spec cluster.TaskSpec) {
 	t := c.tasks[id]
-	t.spec = spec
+	c.noteTask(t, upheaval) // for the gang that it may leave
+	restore := c.setAside(t)
+	c.setSpec(t, spec)
+	restore()
+	c.noteTask(t, upheaval)
 	if t.machine != nil {
-		t.machine.free = nil
+		t.machine.changed = true
 	}
 }
 
 // Occupy adds a task that someone else placed, and that no rule binds.
 func (c *Checker) Occupy(id cluster.TaskID, spec cluster.TaskSpec, machineID string) {
 	c.Submit(id, spec)
-	c.start(c.tasks[id], c.machines[machineID], "")
+	m := c.machines[machineID]
+	c.become(c.tasks[id], cluster.Running, m, "")
+	m.changed, c.news = true, upheaval
 }
 
-// Requeue makes a task wait again.
+// Requeue makes a task wait again, whatever its state.
 func (c *Checker) Requeue(id cluster.TaskID) {
 	t := c.tasks[id]
-	if m := t.machine; m != nil {
-		m.tasks, m.free = slices.DeleteFunc(m.tasks, func(other *task) bool { return other == t }), nil
-		c.countInEnclosures(m, -1)
-		t.machine, t.leaf = nil, ""
-	}
+	c.become(t, cluster.Waiting, nil, "")
+	c.noteTask(t, upheaval)
 }
 
-// Finish forgets a task, waiting or running.
+// Finish forgets a task, whatever its state.
 func (c *Checker) Finish(id cluster.TaskID) {
-	c.Requeue(id)
+	t := c.tasks[id]
+	if t.state == cluster.Leaving {
+		c.noteTask(t, routine)
+	} else {
+		c.noteTask(t, upheaval)
+	}
+	c.become(t, cluster.Retired, nil, "")
 	delete(c.tasks, id)
 }
 
-// Place judges a placement, and returns the first rule that it breaks or nil.
-// part is a leaf of the machine, or "" for a machine without parts. A waiting
-// task put on a known machine runs there even against the rules, as it would in
-// a real cluster.
-func (c *Checker) Place(id cluster.TaskID, machineID, part string) *Violation {
-	t, m := c.tasks[id], c.machines[machineID]
-	v := Violation{Task: id, Machine: machineID}
-	switch {
-	case t == nil:
-		v.Rule = UnknownTask
-	case t.machine != nil:
-		v.Rule = AlreadyPlaced
-	case m == nil:
-		v.Rule = UnknownMachine
-	default:
-		if v.Rule, v.Subject = c.objectToMachine(&t.spec, m); v.Rule == None {
-			v.Rule, v.Subject = m.objectToLeaf(part)
-		}
-		c.start(t, m, part)
+// Complete is [Checker.Finish] for a task that succeeded.
+func (c *Checker) Complete(id cluster.TaskID) {
+	if t := c.tasks[id]; t.gang != nil && t.state == cluster.Running {
+		t.gang.completed++
 	}
-	if v.Rule == None {
-		return nil
-	}
-	return &v
+	c.Finish(id)
 }
 
-// LeftWaiting returns a violation for each waiting task that fits somewhere, in
-// order of id. Call it once a round's placements are all in.
-func (c *Checker) LeftWaiting() []Violation {
-	waiting := c.Waiting()
-	if len(waiting) == 0 {
-		return nil
+// State returns a known task's state, and the machine whose room it takes or "".
+func (c *Checker) State(id cluster.TaskID) (state cluster.State, machineID string) {
+	t := c.tasks[id]
+	if t.machine == nil {
+		return t.state, ""
 	}
-	machines := slices.SortedFunc(maps.Values(c.machines), func(a, b *machine) int { return strings.Compare(a.spec.ID, b.spec.ID) })
-	var violations []Violation
-	// Equal specs get equal answers, so a job's tasks need one search.
-	firstFit := map[string]int{}
-	for _, id := range waiting {
-		spec := &c.tasks[id].spec
-		key := fmt.Sprintf("%#v", *spec)
-		at, searched := firstFit[key]
-		if !searched {
-			at = slices.IndexFunc(machines, func(m *machine) bool {
-				rule, _ := c.objectToMachine(spec, m)
-				return rule == None
-			})
-			firstFit[key] = at
-		}
-		if at >= 0 {
-			violations = append(violations, Violation{Rule: LeftWaiting, Task: id, Machine: machines[at].spec.ID})
-		}
-	}
-	return violations
+	return t.state, t.machine.spec.ID
 }
 
-// Waiting returns the tasks that are on no machine, in order of id.
+// Waiting returns the waiting tasks, in order of id.
 func (c *Checker) Waiting() []cluster.TaskID {
 	var waiting []cluster.TaskID
 	for id, t := range c.tasks {
-		if t.machine == nil {
+		if t.state == cluster.Waiting {
 			waiting = append(waiting, id)
 		}
 	}
@@ -171,14 +198,15 @@ func (c *Checker) Waiting() []cluster.TaskID {
 	return waiting
 }
 
-func (c *Checker) start(t *task, m *machine, leaf string) {
-	t.machine, t.leaf = m, leaf
-	m.tasks, m.free = append(m.tasks, t), nil
-	c.countInEnclosures(m, 1)
+func (c *Checker) noteMachine(m *machine) {
+	m.changed, c.news = true, upheaval
+	clear(c.domains)
+	clear(c.tallies)
 }
 
-func (c *Checker) countInEnclosures(m *machine, tasks int) {
-	for _, e := range m.spec.Within {
-		c.enclosures[e.ID].tasks += int64(tasks)
+func (c *Checker) noteTask(t *task, n news) {
+	t.changed, c.news = true, max(c.news, n)
+	if t.gang != nil {
+		t.gang.changed = true
 	}
 }

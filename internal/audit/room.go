@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/sluice-scheduler/sluice/cluster"
 )
@@ -12,13 +13,80 @@ type machine struct {
 	spec    cluster.MachineSpec
 	removed bool
 	tasks   []*task
+	// changed says that an event since the last round may have taken room from it.
+	changed bool
 	// free remembers the result of left. Any change sets it to nil.
 	free cluster.Resources
 }
 
-// objectToMachine returns the first rule that one more such task on the machine
-// would break, and that rule's subject.
-func (c *Checker) objectToMachine(spec *cluster.TaskSpec, m *machine) (Rule, string) {
+type enclosure struct{ limit, tasks int64 }
+
+// put charges a task to a machine, unless that is nil.
+func (c *Checker) put(t *task, m *machine, leaf string) {
+	if m == nil {
+		return
+	}
+	t.machine, t.leaf = m, leaf
+	m.tasks, m.free = append(m.tasks, t), nil
+	c.countInEnclosures(m, 1)
+	c.countInTallies(t, 1)
+}
+
+// lift takes a task off its machine, if it is on one.
+func (c *Checker) lift(t *task) {
+	m := t.machine
+	if m == nil {
+		return
+	}
+	c.countInTallies(t, -1)
+	c.countInEnclosures(m, -1)
+	m.tasks, m.free = slices.DeleteFunc(m.tasks, func(other *task) bool { return other == t }), nil
+	t.machine, t.leaf = nil, ""
+}
+
+func (c *Checker) countInEnclosures(m *machine, tasks int) {
+	for _, e := range m.spec.Within {
+		c.enclosures[e.ID].tasks += int64(tasks)
+	}
+}
+
+// present returns the machines that take new tasks, in order of id.
+func (c *Checker) present() []*machine {
+	all := slices.SortedFunc(maps.Values(c.machines), func(a, b *machine) int { return strings.Compare(a.spec.ID, b.spec.ID) })
+	return filter(all, func(m *machine) bool { return !m.removed })
+}
+
+// objectToMachine returns the first rule that starting the task on the machine would
+// break, and that rule's subject.
+func (c *Checker) objectToMachine(t *task, m *machine) (Rule, string) {
+	if rule, subject := c.objectToRoom(&t.spec, m); rule != None {
+		return rule, subject
+	}
+	if !c.hasCompany(&t.spec, m) {
+		return With, ""
+	}
+	if rule, key := c.objectToSkew(t, m); rule != None {
+		return rule, key
+	}
+	if t.gang != nil && !t.gang.mayUse(m) {
+		return GangTopology, t.gang.id
+	}
+	return None, ""
+}
+
+func (c *Checker) fits(t *task, m *machine) bool {
+	rule, _ := c.objectToMachine(t, m)
+	return rule == None
+}
+
+func (c *Checker) hasRoom(t *task, m *machine) bool {
+	rule, _ := c.objectToRoom(&t.spec, m)
+	return rule == None
+}
+
+// objectToRoom tests only the rules that no further task can help to meet. They are
+// those that a claim is charged under.
+func (c *Checker) objectToRoom(spec *cluster.TaskSpec, m *machine) (Rule, string) {
 	if m.removed {
 		return RemovedMachine, ""
 	}
@@ -29,7 +97,7 @@ func (c *Checker) objectToMachine(spec *cluster.TaskSpec, m *machine) (Rule, str
 	short := ""
 	for name, amount := range spec.Request {
 		left, stated := m.left()[name]
-		binds := stated || !slices.Contains(c.optional, name)
+		binds := stated || !slices.Contains(c.options.OptionalResources, name)
 		if binds && amount > left && (short == "" || name < short) {
 			short = name
 		}
@@ -45,7 +113,7 @@ func (c *Checker) objectToMachine(spec *cluster.TaskSpec, m *machine) (Rule, str
 			return EnclosureLimit, within.ID
 		}
 	}
-	return None, ""
+	return c.objectToNeighbours(spec, m)
 }
 
 // left returns what the tasks leave of each resource that the machine states.

@@ -17,6 +17,16 @@ func brokenConstraint(task *cluster.TaskSpec, machine *cluster.MachineSpec) Rule
 	if task.Unsupported != "" {
 		return Unsupported
 	}
+	if rule := brokenSelection(task, machine); rule != None {
+		return rule
+	}
+	if repelled(task, machine) {
+		return Taint
+	}
+	return None
+}
+
+func brokenSelection(task *cluster.TaskSpec, machine *cluster.MachineSpec) Rule {
 	if !allHold(task.Selector, machine.Labels) {
 		return Selector
 	}
@@ -24,13 +34,17 @@ func brokenConstraint(task *cluster.TaskSpec, machine *cluster.MachineSpec) Rule
 	if len(task.Affinity) > 0 && !slices.ContainsFunc(task.Affinity, matches) {
 		return Affinity
 	}
+	return None
+}
+
+func repelled(task *cluster.TaskSpec, machine *cluster.MachineSpec) bool {
 	for _, taint := range machine.Taints {
 		bars := taint.Effect == cluster.NoSchedule || taint.Effect == cluster.NoExecute
 		if bars && !slices.ContainsFunc(task.Tolerations, func(t cluster.Toleration) bool { return tolerates(t, taint) }) {
-			return Taint
+			return true
 		}
 	}
-	return None
+	return false
 }
 
 func allHold(requirements []cluster.Requirement, labels map[string]string) bool {
