@@ -223,7 +223,6 @@ func (c *Cluster) sweepTallies() {
 	}
 	dropped := slices.DeleteFunc(slices.Collect(maps.Values(c.tallies)), func(t *Tally) bool { return !idle(t) })
 	c.reclassifyWearers(badges)
-	c.dropKept(func(claim *Task) bool { return slices.ContainsFunc(dropped, claim.class.CountsIn) })
 	slices.SortFunc(dropped, func(a, b *Tally) int { return cmp.Compare(a.serial, b.serial) })
 	for _, t := range dropped {
 		c.dropTally(t)

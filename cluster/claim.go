@@ -78,15 +78,39 @@ func (c *Cluster) Claimants() []*Class {
 	return slices.SortedFunc(maps.Keys(c.claimants), func(a, b *Class) int { return cmp.Compare(a.serial, b.serial) })
 }
 
-// trimClaims drops the claims that a task's leaving its queue makes needless.
-func (c *Cluster) trimClaims(t *Task) {
+// trimClaims drops the claims that a task's leaving its queue makes needless, and returns them
+// as they were.
+func (c *Cluster) trimClaims(t *Task) (dropped []Task) {
 	q := &t.class.queue
 	for i := len(t.class.claims) - 1; i >= 0 && (q.reserved > 0 || q.promised > q.size); i-- {
 		switch claim := t.class.claims[i]; {
 		case claim.state == Reserved && (t.arrival <= claim.arrival || q.promised+q.reserved > q.size),
 			claim.state == Promised && q.promised > q.size:
+			dropped = append(dropped, *claim)
 			c.DropClaim(claim)
 		}
+	}
+	return dropped
+}
+
+// requeueAs moves a waiting task to another class. Its claim goes with it.
+func (c *Cluster) requeueAs(t *Task, class *Class) {
+	dropped := c.dequeue(t)
+	c.join(t, class)
+	c.enqueue(t)
+	if len(dropped) > 0 {
+		c.passOn(&dropped[0], class)
+	}
+}
+
+// passOn makes a claim that was dropped anew for another class, if that competes in the same way.
+func (c *Cluster) passOn(claim *Task, class *Class) {
+	if old := claim.class; class.gang == old.gang && class.spec.Policy == old.spec.Policy && slices.Equal(class.Request, old.Request) {
+		c.charge(class, claim.machine, 1, Running)
+		if heir := c.Claim(class, claim.machine, claim.state); claim.state == Kept {
+			heir.id, c.kept[claim.id] = claim.id, heir
+		}
+		c.Wake(class)
 	}
 }
 
@@ -105,14 +129,6 @@ func (c *Cluster) bequeath(t *Task) {
 	c.countClaim(claim, 1)
 	claim.machine.version++
 	c.Wake(claim.class)
-}
-
-func (c *Cluster) dropKept(stale func(claim *Task) bool) {
-	for _, id := range slices.Sorted(maps.Keys(c.kept)) {
-		if stale(c.kept[id]) {
-			c.DropClaim(c.kept[id])
-		}
-	}
 }
 
 // Prospect is whether a claim can be used.
@@ -148,7 +164,8 @@ func (c *Cluster) Redeem(claim *Task) Prospect {
 	}
 }
 
-// wouldFit reports whether the machine takes the class without the claims, and perhaps the leaving tasks.
+// wouldFit reports whether the machine takes the class now, with no regard to claims; or later, when
+// the leaving tasks have gone and the other promises are kept.
 func (c *Cluster) wouldFit(class *Class, m *Machine, later bool) bool {
 	for _, e := range m.within {
 		used := e.used - e.claimed
@@ -159,7 +176,12 @@ func (c *Cluster) wouldFit(class *Class, m *Machine, later bool) bool {
 			return false
 		}
 	}
-	gone := func(t *Task) bool { return t.state.IsClaim() || later && t.state == Leaving }
+	gone := func(t *Task) bool {
+		if later {
+			return t.state == Leaving || t.state == Reserved
+		}
+		return t.state.IsClaim()
+	}
 	c.scratch = m.AppendRoom(c.scratch[:0], gone)
 	return c.scratch.Covers(class.Request) && !barredWithout(class, m, gone)
 }

@@ -96,6 +96,17 @@ func (c *Cluster) leaveClass(class *Class) {
 	}
 }
 
+// Spec returns a spec that means the same as the task's own. The caller must not change its
+// maps and slices.
+func (t *Task) Spec() TaskSpec {
+	spec := t.specOf()
+	spec.Labels = map[string]string{}
+	for l := range t.badge.labels() {
+		spec.Labels[l.key] = l.value
+	}
+	return spec
+}
+
 // specOf returns a spec, without labels, that gives a task's class.
 func (t *Task) specOf() TaskSpec {
 	spec, source := t.class.spec, &t.class.rules.source

@@ -15,8 +15,9 @@ func (c *Cluster) markOpened(m *Machine) {
 	}
 }
 
-// wakeForOpenings wakes the classes that fit a machine which has gained room or changed.
-func (c *Cluster) wakeForOpenings() {
+// WakeForOpenings wakes the classes that fit a machine which has gained room or changed. Call it
+// straight after [Cluster.Refresh].
+func (c *Cluster) WakeForOpenings() {
 	if c.allOpened {
 		for _, m := range c.byIndex.items {
 			if m != nil {

@@ -38,9 +38,12 @@ func (c *Cluster) Backlog() []*Class { return c.backlog }
 // WaitingCount returns how many of the class's tasks wait.
 func (class *Class) WaitingCount() int { return class.queue.size }
 
-// Waiting yields the class's waiting tasks, in no promised order.
+// Waiting yields the class's waiting tasks, oldest first.
 func (class *Class) Waiting() iter.Seq[*Task] {
 	return func(yield func(*Task) bool) {
+		if class.queue.unsorted {
+			class.queue.tidy()
+		}
 		for _, t := range class.queue.tasks[class.queue.head:] {
 			if t != nil && !yield(t) {
 				return
@@ -101,7 +104,8 @@ func (c *Cluster) enqueue(t *Task) {
 	q.size++
 }
 
-func (c *Cluster) dequeue(t *Task) {
+// dequeue returns the claims that it dropped.
+func (c *Cluster) dequeue(t *Task) (dropped []Task) {
 	class := t.class
 	class.queue.tasks[t.position] = nil
 	class.queue.size--
@@ -110,10 +114,10 @@ func (c *Cluster) dequeue(t *Task) {
 		class.gang.waiting--
 	}
 	if len(class.claims) > 0 {
-		c.trimClaims(t)
+		dropped = c.trimClaims(t)
 	}
 	if class.queue.size > 0 {
-		return
+		return dropped
 	}
 	c.rouse(class)
 	class.queue, class.rest.tried = queue{}, false
@@ -121,4 +125,5 @@ func (c *Cluster) dequeue(t *Task) {
 	if class.gang != nil {
 		dropAt(&class.gang.classes, int(class.inGang)).inGang = class.inGang
 	}
+	return dropped
 }

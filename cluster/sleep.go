@@ -172,7 +172,7 @@ func (c *Cluster) Stirring() bool {
 // Their order is not fixed. The caller puts each class that it leaves waiting to sleep. Call it
 // straight after [Cluster.Refresh].
 func (c *Cluster) TakeAwake(classes []*Class, gangs []*Gang) ([]*Class, []*Gang) {
-	c.wakeForOpenings()
+	c.WakeForOpenings()
 	// Those that wait for these to be placed are tried with them.
 	for i, j := 0, 0; i < len(c.awake) || j < len(c.stirred); {
 		if i < len(c.awake) {

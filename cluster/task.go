@@ -216,10 +216,13 @@ func (c *Cluster) moveToClass(t *Task, class *Class) {
 		c.release(t)
 		c.join(t, class)
 		c.occupy(t, m, part)
+		if claim := c.kept[t.id]; claim != nil {
+			was := *claim
+			c.DropClaim(claim)
+			c.passOn(&was, class)
+		}
 	case t.state == Waiting:
-		c.dequeue(t)
-		c.join(t, class)
-		c.enqueue(t)
+		c.requeueAs(t, class)
 	default:
 		c.join(t, class)
 	}

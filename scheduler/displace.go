@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"math"
 	"slices"
 
 	"github.com/sluice-scheduler/sluice/cluster"
@@ -61,7 +60,7 @@ func (e *Engine) displaceTier(tier []int32, goal, hosts int) {
 			e.demands[i].supply = 0
 		}
 		switch {
-		case e.tentative.tasks > before && (!exact || d.ties != nil):
+		case e.tentative.tasks > before && (!exact || d.ties != nil || len(x.within) > 0):
 			refusals, e.cautious = 0, false
 		case exact && (e.cautious || !d.ordered):
 			return
@@ -241,7 +240,7 @@ func (e *Engine) buildLadders(tier []int32, pools []*pool, keys []int64) {
 			}
 			p.entries = append(p.entries, arc)
 		}
-		sure := int64(math.MaxInt64)
+		sure := int64(0)
 		if p.lane != nil {
 			sure = p.lane.sure
 		}

@@ -91,15 +91,20 @@ func New(options Options) *Engine {
 		clusterOptions.MachineKey = keyer.MachineKey
 	}
 	return &Engine{
-		cluster:   cluster.New(clusterOptions),
-		prices:    prices{model},
-		preempts:  !options.NoPreemption,
-		mover:     mover{budget: max(0, options.Migrations), rebalancer: rebalancer{resting: map[cluster.TaskID]time.Duration{}}},
-		reserver:  reserver{after: cmp.Or(options.ReserveAfter, defaultReserveAfter), refused: map[*cluster.Class]refusal{}},
-		agenda:    agenda{crowds: map[int64]*unit{}, gangs: map[*cluster.Gang]*unit{}},
-		displacer: displacer{prey: map[*cluster.Class]*prey{}, herds: map[*cluster.Gang]*herd{}, barring: map[fileKey]obstacles{}},
-		gauges:    map[*cluster.Tally]*gauge{},
-		network:   newNetwork(),
+		cluster:  cluster.New(clusterOptions),
+		prices:   prices{model},
+		preempts: !options.NoPreemption,
+		mover:    mover{budget: max(0, options.Migrations), rebalancer: rebalancer{resting: map[cluster.TaskID]time.Duration{}}},
+		reserver: reserver{after: cmp.Or(options.ReserveAfter, defaultReserveAfter), refused: map[*cluster.Class]refusal{}},
+		agenda:   agenda{crowds: map[int64]*unit{}, gangs: map[*cluster.Gang]*unit{}},
+		displacer: displacer{
+			within:  map[*cluster.Limit][]*cluster.Machine{},
+			prey:    map[*cluster.Class]*prey{},
+			herds:   map[*cluster.Gang]*herd{},
+			barring: map[fileKey]obstacles{},
+		},
+		gauges:  map[*cluster.Tally]*gauge{},
+		network: newNetwork(),
 	}
 }
 
@@ -128,7 +133,7 @@ func (e *Engine) Submit(id cluster.TaskID, spec cluster.TaskSpec) error {
 // Update replaces what a task needs. A waiting task keeps its age. A running one
 // stays where it is and is charged its new request.
 func (e *Engine) Update(id cluster.TaskID, spec cluster.TaskSpec) error {
-	return e.cluster.Update(id, spec)
+	return e.noticing(id, e.cluster.Update(id, spec))
 }
 
 // Occupy adds a task that someone else has placed, whether or not it fits.
@@ -138,7 +143,14 @@ func (e *Engine) Occupy(id cluster.TaskID, spec cluster.TaskSpec, machine string
 
 // Requeue takes back a placement that was never acted on. The task waits again,
 // with the age it had, even if it has since been evicted or has expired.
-func (e *Engine) Requeue(id cluster.TaskID) error { return e.cluster.Requeue(id) }
+func (e *Engine) Requeue(id cluster.TaskID) error { return e.noticing(id, e.cluster.Requeue(id)) }
+
+func (e *Engine) noticing(id cluster.TaskID, err error) error {
+	if err == nil {
+		e.reserver.notice(e.cluster.Task(id))
+	}
+	return err
+}
 
 // Finish forgets a task, whatever its state, and frees its room.
 func (e *Engine) Finish(id cluster.TaskID) error { return e.finish(id, false) }

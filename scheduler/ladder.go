@@ -44,17 +44,21 @@ func (x *displacer) cheapest(steps []step, tasks int64) []step {
 // ladder appends a machine's steps below the ceiling, for up to so many tasks of a demand.
 func (e *Engine) ladder(steps []step, d *demand, m *cluster.Machine, tasks, ceiling int64) []step {
 	o := e.obstaclesTo(d, m)
-	if o.most == 0 || o.toll.level > tollAt(ceiling).level {
+	if o.most == 0 || o.level > tollAt(ceiling).level {
 		return steps
 	}
 	if len(o.tasks) == 0 {
-		return e.climb(steps, d, m, min(tasks, o.most), ceiling, o.toll)
+		return e.climb(steps, d, m, min(tasks, o.most), ceiling, toll{})
 	}
 	x := &e.displacer
 	lifted, freed := len(x.lifted), len(x.freed)
 	e.attempt(func() bool {
 		if e.clearObstacles(o) {
-			steps = e.climb(steps, d, m, min(tasks, o.most), ceiling, o.toll)
+			var entry toll
+			for _, t := range x.lifted[lifted:] {
+				entry = entry.plus(e.tollFor(t))
+			}
+			steps = e.climb(steps, d, m, min(tasks, o.most), ceiling, entry)
 		}
 		return false
 	})

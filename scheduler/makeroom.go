@@ -16,6 +16,7 @@ type displacer struct {
 	lifted []*cluster.Task
 	prey   map[*cluster.Class]*prey
 	herds  map[*cluster.Gang]*herd
+	within map[*cluster.Limit][]*cluster.Machine
 	// anywhere answers for the tasks that might move.
 	anywhere search
 
@@ -104,6 +105,7 @@ func (e *Engine) endPlan() {
 	clear(x.lifted)
 	clear(x.prey)
 	clear(x.herds)
+	clear(x.within)
 	clear(x.barring)
 	x.policy, x.unit, x.lifted = nobody, nil, x.lifted[:0]
 	e.tentative.reset()
@@ -221,6 +223,7 @@ func (e *Engine) carryOut(moves map[*cluster.Task]*cluster.Machine) {
 		case t.State() == cluster.Running:
 			e.tell(Preempt, t)
 			e.cluster.Evict(t)
+			e.reserver.notice(t)
 			stats.Preempted++
 		case t.Lifted(): // it is leaving, or a reservation that now waits for the newcomer too
 			e.cluster.PutBack(t)

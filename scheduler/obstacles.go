@@ -10,13 +10,20 @@ import (
 // obstacles are the tasks that must go, whatever the room, for a demand's ties to allow a machine.
 type obstacles struct {
 	tasks []*cluster.Task
-	toll  toll
+	level int32 // the highest of theirs
 	// most is how many of the demand's tasks the ties then allow. Zero says that they cannot be met.
 	most int64
 }
 
 func (e *Engine) obstaclesTo(d *demand, m *cluster.Machine) obstacles {
 	o := obstacles{most: unlimited}
+	if e.displacer.policy == outlasting {
+		for _, limit := range m.Group().Limits {
+			if limit.Free() == 0 {
+				o.add(e.filling(d, limit))
+			}
+		}
+	}
 	if d.ties == nil {
 		return o
 	}
@@ -40,7 +47,7 @@ func (e *Engine) obstaclesTo(d *demand, m *cluster.Machine) obstacles {
 }
 
 func (o *obstacles) add(more obstacles) {
-	o.tasks, o.toll, o.most = append(o.tasks, more.tasks...), o.toll.plus(more.toll), min(o.most, more.most)
+	o.tasks, o.level, o.most = append(o.tasks, more.tasks...), max(o.level, more.level), min(o.most, more.most)
 }
 
 // barring returns all that a tally counts in a domain.
@@ -67,21 +74,44 @@ func (e *Engine) barring(d *demand, tally *cluster.Tally, domain int32) obstacle
 	return o
 }
 
+// filling returns enough of the tasks in a full enclosure to leave it a slot. Which of them is of no
+// account to a reservation, as any will do.
+func (e *Engine) filling(d *demand, limit *cluster.Limit) obstacles {
+	x, short := &e.displacer, int(1-limit.Room())
+	if len(x.within) == 0 {
+		for _, m := range e.cluster.Machines() {
+			if m == nil {
+				continue
+			}
+			for _, l := range m.AppendLimits(nil) {
+				x.within[l] = append(x.within[l], m)
+			}
+		}
+	}
+	o := obstacles{most: 1}
+	for _, m := range x.within[limit] {
+		for t := range m.Tasks() {
+			if !t.Lifted() && e.obstacle(d, t).most > 0 {
+				if o.tasks = append(o.tasks, t); len(o.tasks) == short {
+					return o
+				}
+			}
+		}
+	}
+	return obstacles{}
+}
+
 func (e *Engine) obstacle(d *demand, t *cluster.Task) obstacles {
 	level, prey, ok := e.levelOf(t.Class(), t.State())
 	if !ok || needed(d, t.Class(), t.State()) || prey != nil && e.displacer.policy == moving && e.cluster.Fresh(t) {
 		return obstacles{}
 	}
-	o := obstacles{tasks: []*cluster.Task{t}, most: unlimited}
-	switch h := e.boundBy(t); {
-	case h != nil && t.Gang().Surplus() <= 0 && !h.allowed:
-		return obstacles{}
-	case h != nil && t.Gang().Surplus() <= 0:
-		o.toll = toll{h.toll.level, e.herdWork(h)}
-	case level > levelFree:
-		o.toll = toll{level, e.workOf(t, prey)}
+	if h := e.boundBy(t); h != nil && h.gang.Surplus() <= 0 {
+		if level = h.toll.level; !h.allowed {
+			return obstacles{}
+		}
 	}
-	return o
+	return obstacles{[]*cluster.Task{t}, level, unlimited}
 }
 
 // addExcess adds the tasks on the machine that keep its domain too far above the emptiest. A
@@ -107,7 +137,7 @@ func (e *Engine) addExcess(o *obstacles, d *demand, b *bond, m *cluster.Machine)
 		o.most = 0
 		return
 	}
-	slices.SortStableFunc(found, func(a, b obstacles) int { return cmp.Compare(a.toll.key(), b.toll.key()) })
+	slices.SortStableFunc(found, func(a, b obstacles) int { return cmp.Compare(e.tollFor(a.tasks[0]).key(), e.tollFor(b.tasks[0]).key()) })
 	for _, one := range found[:excess] {
 		o.add(one)
 	}

@@ -131,6 +131,14 @@ func (e *Engine) workOf(t *cluster.Task, p *prey) float64 {
 	return work
 }
 
+func (e *Engine) tollFor(t *cluster.Task) toll {
+	level, prey, _ := e.levelOf(t.Class(), t.State())
+	if level == levelFree {
+		return toll{}
+	}
+	return toll{level, e.workOf(t, prey)}
+}
+
 // boundBy returns the gang that a task's eviction is bound by, or nil.
 func (e *Engine) boundBy(t *cluster.Task) *herd {
 	if t.Gang() == nil {

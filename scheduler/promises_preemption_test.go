@@ -138,7 +138,13 @@ func (s *siege) options() []victims {
 			}
 		}
 	}
-	return options
+	// On one machine, lesser priorities go first whatever work they lose.
+	all := slices.Clone(options)
+	return slices.DeleteFunc(options, func(v victims) bool {
+		return len(v) > 0 && slices.ContainsFunc(all, func(w victims) bool {
+			return len(w) > 0 && w[0].machine == v[0].machine && slices.Compare(w.priorities(), v.priorities()) < 0
+		})
+	})
 }
 
 func (s *siege) startsWithout(trial *audit.Checker, ids []cluster.TaskID, machine string) bool {

@@ -29,9 +29,7 @@ func (e *Engine) redeem(u *unit) bool {
 			if prospects[i] = cluster.Never; placeable && e.demands[demand].waiting == 0 {
 				prospects[i] = cluster.Now
 			} else if placeable {
-				if prospects[i] = e.cluster.Redeem(claim); prospects[i] == cluster.Now {
-					e.adopt(demand, claim.Machine())
-				}
+				prospects[i] = e.redeemOne(claim, demand)
 			}
 		}
 		e.sequence()
@@ -44,6 +42,16 @@ func (e *Engine) redeem(u *unit) bool {
 	e.tentative.reset()
 	e.dropSpoiled(u, claims, prospects)
 	return started
+}
+
+func (e *Engine) redeemOne(claim *cluster.Task, demand int32) cluster.Prospect {
+	prospect := e.cluster.Redeem(claim)
+	if prospect == cluster.Now {
+		e.adopt(demand, claim.Machine())
+	} else if prospect == cluster.Later && claim.State() != cluster.Reserved {
+		e.cluster.PutBack(claim) // so that the next does not count on the same room
+	}
+	return prospect
 }
 
 // placeOwn places up to so many of a class's tasks wherever its own claims alone are in the way,
@@ -76,7 +84,7 @@ func (e *Engine) spend(u *unit, claims []*cluster.Task, demandOf map[*cluster.Cl
 		at := placement{machine: claim.Machine(), demand: demandOf[claim.Class()]}
 		if held[at]--; held[at] >= 0 || u.gang != nil && claim.State() == cluster.Reserved {
 			e.cluster.DropClaim(claim)
-		} else {
+		} else if claim.Lifted() {
 			e.cluster.PutBack(claim)
 		}
 	}

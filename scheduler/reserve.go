@@ -69,6 +69,13 @@ func (r *reserver) expect(class *cluster.Class, priority int64) {
 	}
 }
 
+// notice notes that a task may have joined a sleeping class with a long wait behind it.
+func (r *reserver) notice(t *cluster.Task) {
+	if t.State() == cluster.Waiting && r.after > 0 {
+		r.due = min(r.due, later(t.Since(), r.after))
+	}
+}
+
 func (r *reserver) dueFor(class *cluster.Class) time.Duration {
 	return max(later(class.Oldest().Since(), r.after), r.refused[class].until)
 }
@@ -196,7 +203,7 @@ func (e *Engine) claimFor(h *reservation, avoid map[*cluster.Machine]bool) bool 
 func (e *Engine) review() {
 	r := &e.reserver
 	before := len(r.held) + len(r.refused)
-	r.held = slices.DeleteFunc(r.held, func(h *reservation) bool { return !h.unit.reserved() || !e.renew(h) })
+	r.held = slices.DeleteFunc(r.held, func(h *reservation) bool { return !e.follow(h) || !e.renew(h) })
 	layout, claims := e.cluster.Revision()
 	if now := e.cluster.Now(); r.revision != [2]uint64{layout, claims} || r.due <= now {
 		maps.DeleteFunc(r.refused, func(_ *cluster.Class, f refusal) bool {
@@ -209,16 +216,32 @@ func (e *Engine) review() {
 	}
 }
 
+// follow finds the classes that a reservation's tasks are now in, and reports whether it lasts.
+func (e *Engine) follow(h *reservation) bool {
+	u := h.unit
+	if u.gang != nil {
+		u.classes = gangUnit(u.gang).classes
+	} else if !u.reserved() {
+		u.classes = slices.DeleteFunc(e.cluster.Claimants(), func(class *cluster.Class) bool {
+			return class.ReservedCount() == 0 || class.Gang() != nil || class.Policy().Priority != u.priority
+		})
+	}
+	return u.reserved()
+}
+
 // renew reports whether a reservation still stands, after moving it if it has stalled.
 func (e *Engine) renew(h *reservation) bool {
 	g := h.unit.gang
-	outranked := g != nil && g.WaitingCount() > 0 && gangUnit(g).priority != h.unit.priority
-	if e.cluster.Now() < h.review && !outranked {
+	// The members that earned a gang its reservation may have gone.
+	unearned := g != nil && (gangUnit(g).priority != h.unit.priority || !slices.ContainsFunc(h.unit.classes, func(class *cluster.Class) bool {
+		return later(class.Oldest().Since(), e.reserver.after) <= e.cluster.Now()
+	}))
+	if e.cluster.Now() < h.review && !unearned {
 		return true
 	}
 	h.spell = later(h.spell, h.spell)
 	overdraft, blocked := e.overdraft(h.unit)
-	if overdraft < h.overdraft && !outranked {
+	if overdraft < h.overdraft && !unearned {
 		h.review, h.overdraft = later(e.cluster.Now(), h.spell), overdraft
 		return true
 	}
@@ -227,10 +250,7 @@ func (e *Engine) renew(h *reservation) bool {
 			e.cluster.DropClaim(claim)
 		}
 	}
-	if g != nil {
-		h.unit.classes = gangUnit(g).classes
-	}
-	return !outranked && e.claimFor(h, blocked)
+	return !unearned && e.claimFor(h, blocked)
 }
 
 // overdraft returns how much must end before a unit's claims are free, and the machines where

@@ -57,6 +57,7 @@ func (e *Engine) begin() {
 	e.reserver.attempts = 0
 	e.beginMoves()
 	e.sites.refresh(e.cluster)
+	e.cluster.WakeForOpenings()
 	if n := len(e.cluster.Machines()); n > len(e.tentative.first) {
 		e.tentative.first = make([]int32, n+n/4)
 	}

@@ -24,8 +24,7 @@ func (e *Engine) spare() {
 	var candidates []candidate
 	for _, t := range x.lifted {
 		if !e.crowds(t, r) {
-			level, prey, _ := e.levelOf(t.Class(), t.State())
-			candidates = append(candidates, candidate{t, toll{level, e.workOf(t, prey)}.key()})
+			candidates = append(candidates, candidate{t, e.tollFor(t).key()})
 		}
 	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.key, a.key) })

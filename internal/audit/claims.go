@@ -92,6 +92,15 @@ func alike(a, b *task) bool {
 // nothing gave the scheduler cause to drop it and make it anew.
 func (r *review) stood(k claim) bool {
 	t := r.before.tasks[k.Task]
+	if k.Kind == cluster.Reserved && slices.ContainsFunc(r.after.claims(), func(other claim) bool {
+		return other.Kind == cluster.Reserved && other.owner.spec.Policy.Priority > t.spec.Policy.Priority &&
+			r.before.tasks[other.Task].claim != other.Claim
+	}) {
+		return false // a more urgent reservation may have taken its place for a time
+	}
+	if k.Kind == cluster.Reserved && t.dependent() {
+		return false // it lapses if it is reviewed while the tasks that it needs are absent
+	}
 	return t.claim == k.Claim && r.after.tasks[k.Task].claim == k.Claim && (k.Kind == cluster.Kept || !r.touched(t)) &&
 		!t.changed && (t.gang == nil || !t.gang.changed) && !r.before.machines[k.Machine].changed
 }

@@ -33,12 +33,17 @@ func (r *review) reservations() []Violation {
 			found = append(found, k.breaks(NotStarving))
 		case !c.fitsEmptied(filter(reserved, func(each claim) bool { return slices.Contains(party, each.owner) })):
 			found = append(found, k.breaks(FutileClaim))
-		case holders[priority] != nil || len(holders) >= mostReservations || r.isNew(k) && slices.ContainsFunc(deserving, goesFirst):
+		case holders[priority] != nil || len(holders) >= mostReservations || r.isNew(k) && !r.inherited(k) && slices.ContainsFunc(deserving, goesFirst):
 			found = append(found, k.breaks(ReservedOutOfTurn))
 		}
 		holders[priority] = party
 	}
 	return found
+}
+
+// inherited reports whether a reservation may have passed to its owner from a younger equal.
+func (r *review) inherited(k claim) bool {
+	return slices.ContainsFunc(r.before.claims(), func(old claim) bool { return old.Kind == cluster.Reserved && alike(old.owner, k.owner) })
 }
 
 func (c *Checker) starves(t *task) bool {
@@ -61,17 +66,21 @@ func (t *task) seniority() int {
 // deserving returns the tasks that starved all round, hold no claim, and beyond doubt
 // could fit an emptied cluster, even beside the claims that are not their rivals. Equals
 // start in order of arrival, so a task is left out while an older one like it holds a
-// claim or has yet to starve.
+// claim or has yet to starve, or one like it was promised room.
 func (r *review) deserving(starving []*task) []*task {
 	if len(starving) == 0 {
 		return nil
 	}
 	empty, claims := r.after.emptied(), r.everyClaim()
 	machines := empty.present()
-	patient := r.after.tasksWhere(func(t *task) bool { return t.waits() && (t.hasClaim() || !r.after.starves(t)) })
+	var patient []*task
+	for _, c := range []*Checker{r.before, r.after} {
+		patient = append(patient, c.tasksWhere(func(t *task) bool { return t.waits() && (t.hasClaim() || !c.starves(t)) })...)
+	}
 	return filter(starving, func(t *task) bool {
 		ahead := func(other *task) bool { return other.arrival < t.arrival && alike(other, t) }
-		if t.gang != nil || t.dependent() || t.hasClaim() || r.touched(t) || slices.ContainsFunc(patient, ahead) {
+		claimed := slices.ContainsFunc(claims, func(k claim) bool { return k.Kind == cluster.Promised && alike(k.owner, t) })
+		if claimed || t.gang != nil || t.dependent() || t.hasClaim() || r.touched(t) || slices.ContainsFunc(patient, ahead) {
 			return false
 		}
 		_, release := empty.charge(filter(claims, func(k claim) bool {

@@ -31,15 +31,12 @@ type claim struct {
 	deletedIn uint32
 	// submitted counts every task that the claim has had.
 	submitted uint64
-	// footprint is that of its task, while it has had only one.
-	footprint footprint
 }
 
 // holder is one task of a claim.
 type holder struct {
 	name string
 	id   cluster.TaskID
-	gang *cluster.GangSpec // nil if it is in none
 	// since is the turn at which the task came, or the oldest one that it stands in for.
 	since uint64
 	// released says that the engine has forgotten the task, and id is void.
@@ -48,13 +45,6 @@ type holder struct {
 	doubtful bool
 	// standsIn says that its room may now be that of a task that was released.
 	standsIn bool
-}
-
-func (h *holder) gangSpec() cluster.GangSpec {
-	if h.gang == nil {
-		return cluster.GangSpec{}
-	}
-	return *h.gang
 }
 
 func (c *claim) isShared() bool { return c.submitted > 1 }
@@ -80,7 +70,7 @@ func (c *claim) newest() *holder {
 func (st *state) makeWay(c *claim, name string) {
 	if h := c.newest(); h != nil {
 		if !c.isShared() {
-			st.protect(c, h)
+			st.protect(h)
 		}
 		st.bar(h.id)
 		st.slots.all[h.id].superseded = true

@@ -58,10 +58,9 @@ func (s *Service) TaskRemoved(ctx context.Context, id *pb.TaskUID) (*pb.TaskRemo
 
 // offer is a TaskDescription, translated.
 type offer struct {
-	task      *pb.TaskDescriptor
-	hasJob    bool
-	spec      cluster.TaskSpec
-	footprint footprint
+	task   *pb.TaskDescriptor
+	hasJob bool
+	spec   cluster.TaskSpec
 }
 
 func (s *Service) applyTask(ctx context.Context, description *pb.TaskDescription,
@@ -69,10 +68,7 @@ func (s *Service) applyTask(ctx context.Context, description *pb.TaskDescription
 ) (code pb.TaskReplyType, err error) {
 	o := offer{task: description.GetTaskDescriptor(), hasJob: description.GetJobDescriptor() != nil}
 	var f *fault
-	if o.spec, f = taskSpecOf(description); f == nil {
-		o.footprint, f = footprintOf(o.task)
-	}
-	if f != nil {
+	if o.spec, f = taskSpecOf(description); f != nil {
 		return code, f.status()
 	}
 	err = s.step(ctx, func(st *state) { code = apply(st, &o) })
@@ -127,8 +123,8 @@ func (st *state) update(o *offer) pb.TaskReplyType {
 		return pb.TaskReplyType_TASK_UPDATED_OK
 	}
 	st.recall(h.id)
-	if !o.hasJob && h.gang != nil {
-		o.spec.Gang = *h.gang // or it would start alone
+	if !o.hasJob && st.slots.all[h.id].inGang {
+		o.spec.Gang = st.engine.Task(h.id).Spec().Gang // or it would start alone
 	}
 	must(st.engine.Update(h.id, st.adopt(c, h, o)))
 	if machine := st.engine.Task(h.id).Machine(); machine != nil {
@@ -144,11 +140,7 @@ func (st *state) update(o *offer) pb.TaskReplyType {
 func (st *state) adopt(c *claim, h *holder, o *offer) cluster.TaskSpec {
 	task, spec := &st.slots.all[h.id], o.spec
 	spec.Policy.Lingers = task.isPod
-	if h.gang, task.inGang = nil, spec.Gang.ID != ""; task.inGang {
-		h.gang = new(spec.Gang)
-	}
-	if c.footprint = o.footprint; c.isShared() {
-		c.footprint = nil
+	if task.inGang = spec.Gang.ID != ""; c.isShared() {
 		shield(&spec.Policy)
 	}
 	return spec
