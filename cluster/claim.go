@@ -125,7 +125,9 @@ func (c *Cluster) bequeath(t *Task) {
 		return
 	}
 	delete(c.kept, t.id)
+	c.note(claim, -1)
 	claim.state = Promised
+	c.note(claim, 1)
 	c.countClaim(claim, 1)
 	claim.machine.version++
 	c.Wake(claim.class)
@@ -146,42 +148,38 @@ const (
 // Redeem holds a lifted claim's room for its class, if that is free now. Only a reservation
 // must respect other claims: the rest were made to fit side by side.
 func (c *Cluster) Redeem(claim *Task) Prospect {
-	class, m := claim.class, claim.machine
+	class, m, reserved := claim.class, claim.machine, claim.state == Reserved
 	switch {
-	case !class.allows(m) || !m.appendCapacity(c.scratch[:0]).Covers(class.Request):
+	case !class.allows(m):
 		return Never
 	case c.Hold(class, m):
 		return Now
-	case claim.state == Reserved:
+	case reserved && c.fitsWithout(class, m, Running, Leaving, Promised, Kept):
 		return Later
-	case c.wouldFit(class, m, false):
+	case reserved:
+		return Never
+	case c.fitsWithout(class, m, Promised, Reserved, Kept):
 		c.apply(entry{class: class, machine: m, change: 1})
 		return Now
-	case c.wouldFit(class, m, true):
+	case c.fitsWithout(class, m, Leaving, Reserved):
 		return Later
 	default:
 		return Never
 	}
 }
 
-// wouldFit reports whether the machine takes the class now, with no regard to claims; or later, when
-// the leaving tasks have gone and the other promises are kept.
-func (c *Cluster) wouldFit(class *Class, m *Machine, later bool) bool {
+// fitsWithout reports whether the machine would take the class if all in these states were gone.
+func (c *Cluster) fitsWithout(class *Class, m *Machine, states ...State) bool {
 	for _, e := range m.within {
-		used := e.used - e.claimed
-		if later {
-			used -= e.leaving
+		used := e.used
+		for _, s := range states {
+			used -= e.byState[s]
 		}
 		if used >= e.max {
 			return false
 		}
 	}
-	gone := func(t *Task) bool {
-		if later {
-			return t.state == Leaving || t.state == Reserved
-		}
-		return t.state.IsClaim()
-	}
+	gone := func(t *Task) bool { return slices.Contains(states, t.state) }
 	c.scratch = m.AppendRoom(c.scratch[:0], gone)
 	return c.scratch.Covers(class.Request) && !barredWithout(class, m, gone)
 }

@@ -15,8 +15,7 @@ type enclosure struct {
 	Limit
 	id       string
 	machines int
-	// Those of the used that are claims, and tasks that are leaving.
-	claimed, leaving int64
+	byState  [Kept + 1]int64 // the used, but for holds
 }
 
 // enclose moves a machine with nothing counted on it into the given enclosures.

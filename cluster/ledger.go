@@ -161,17 +161,10 @@ func (c *Cluster) count(class *Class, m *Machine, change int32, ordered bool, st
 
 // note counts what an admission does not, since it is of no task yet.
 func (c *Cluster) note(t *Task, change int32) {
-	if t.state == Running {
-		if g := t.Gang(); g != nil {
-			g.running += int(change)
-		}
-		return
+	if g := t.Gang(); g != nil {
+		g.running += int(change)
 	}
 	for _, e := range t.machine.within {
-		if t.state == Leaving {
-			e.leaving += int64(change)
-		} else {
-			e.claimed += int64(change)
-		}
+		e.byState[t.state] += int64(change)
 	}
 }

@@ -46,7 +46,9 @@ type agenda struct {
 	units  []*unit // the most urgent first
 	crowds map[int64]*unit
 	gangs  map[*cluster.Gang]*unit
-	width  int // the most units for the next batch
+	// rejoined has how many deltas there were when a class had its claims looked at.
+	rejoined map[*cluster.Class]int
+	width    int // the most units for the next batch
 }
 
 const wholeAgenda = math.MaxInt / 2
@@ -186,6 +188,10 @@ func (e *Engine) sleep(u *unit) {
 			e.reserver.expect(class, u.priority)
 		}
 		e.cluster.Sleep(class, awaits, tie)
+		if at, rejoined := e.agenda.rejoined[class]; rejoined && at < len(e.result.Deltas) && len(class.Claims()) > 0 {
+			e.cluster.Wake(class) // what has happened since may let it use them
+		}
+		delete(e.agenda.rejoined, class)
 		e.tried = append(e.tried, class)
 		return awaits != cluster.Room
 	})

@@ -125,7 +125,7 @@ func (e *Engine) firstLoser(batch []*unit) int {
 // solveAlone decides a unit that has claims, or that starts together.
 func (e *Engine) solveAlone(u *unit) {
 	e.agenda.width = max(e.agenda.width, 2)
-	starving := e.reserver.takeNominee(u)
+	starving := e.reserver.takeNominee(u) || u.reserved() // it asks again at once if that has spoiled
 	if u.kind == claimant && u.gang == nil {
 		e.solveClaimant(u, starving)
 		return
@@ -157,6 +157,7 @@ func (e *Engine) solveClaimant(u *unit, starving bool) {
 		e.sleep(u)
 		e.cluster.Wake(class)
 	} else if class.WaitingCount() > 0 {
+		e.agenda.rejoined[class] = len(e.result.Deltas)
 		e.enrol(u.classes)
 	}
 }

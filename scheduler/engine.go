@@ -96,7 +96,7 @@ func New(options Options) *Engine {
 		preempts: !options.NoPreemption,
 		mover:    mover{budget: max(0, options.Migrations), rebalancer: rebalancer{resting: map[cluster.TaskID]time.Duration{}}},
 		reserver: reserver{after: cmp.Or(options.ReserveAfter, defaultReserveAfter), refused: map[*cluster.Class]refusal{}},
-		agenda:   agenda{crowds: map[int64]*unit{}, gangs: map[*cluster.Gang]*unit{}},
+		agenda:   agenda{crowds: map[int64]*unit{}, gangs: map[*cluster.Gang]*unit{}, rejoined: map[*cluster.Class]int{}},
 		displacer: displacer{
 			within:  map[*cluster.Limit][]*cluster.Machine{},
 			prey:    map[*cluster.Class]*prey{},
@@ -133,7 +133,7 @@ func (e *Engine) Submit(id cluster.TaskID, spec cluster.TaskSpec) error {
 // Update replaces what a task needs. A waiting task keeps its age. A running one
 // stays where it is and is charged its new request.
 func (e *Engine) Update(id cluster.TaskID, spec cluster.TaskSpec) error {
-	return e.noticing(id, e.cluster.Update(id, spec))
+	return e.noticing(id, func() error { return e.cluster.Update(id, spec) })
 }
 
 // Occupy adds a task that someone else has placed, whether or not it fits.
@@ -143,13 +143,24 @@ func (e *Engine) Occupy(id cluster.TaskID, spec cluster.TaskSpec, machine string
 
 // Requeue takes back a placement that was never acted on. The task waits again,
 // with the age it had, even if it has since been evicted or has expired.
-func (e *Engine) Requeue(id cluster.TaskID) error { return e.noticing(id, e.cluster.Requeue(id)) }
+func (e *Engine) Requeue(id cluster.TaskID) error {
+	return e.noticing(id, func() error { return e.cluster.Requeue(id) })
+}
 
-func (e *Engine) noticing(id cluster.TaskID, err error) error {
-	if err == nil {
-		e.reserver.notice(e.cluster.Task(id))
+// noticing applies an event that may change who is the oldest of a class.
+func (e *Engine) noticing(id cluster.TaskID, event func() error) error {
+	t := e.cluster.Task(id)
+	if t == nil {
+		return cluster.ErrUnknownTask
 	}
-	return err
+	class, waited := t.Class(), t.State() == cluster.Waiting
+	if err := event(); err != nil {
+		return err
+	}
+	if e.reserver.notice(t); waited && class.WaitingCount() > 0 {
+		e.reserver.notice(class.Oldest())
+	}
+	return nil
 }
 
 // Finish forgets a task, whatever its state, and frees its room.
@@ -159,7 +170,7 @@ func (e *Engine) Finish(id cluster.TaskID) error { return e.finish(id, false) }
 func (e *Engine) Complete(id cluster.TaskID) error { return e.finish(id, true) }
 
 func (e *Engine) finish(id cluster.TaskID, completed bool) error {
-	if err := e.cluster.Finish(id, completed); err != nil {
+	if err := e.noticing(id, func() error { return e.cluster.Finish(id, completed) }); err != nil {
 		return err
 	}
 	e.sites.follow(e.cluster) // while its machine is in the cache, and no round waits for that

@@ -81,7 +81,7 @@ func (e *Engine) placeGroup(u *unit) bool {
 		e.repair()
 		return e.tentative.tasks >= need
 	}
-	seeding := e.planSeeding(u)
+	seeding := e.planSeeding(u, unsettled(u.classes))
 	if seeding == nil {
 		return e.attempt(fill)
 	}
@@ -101,6 +101,7 @@ func (e *Engine) placeGroup(u *unit) bool {
 	if best != nil && e.attempt(func() bool { return e.sow(seeding, best) && fill() }) {
 		return true
 	}
+	e.tentative.reset()
 	e.demandAll(u, (*cluster.Class).WaitingCount)
-	return u.gang == nil && e.attempt(fill)
+	return (u.gang == nil || !seeding.hard) && e.attempt(fill)
 }

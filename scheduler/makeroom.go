@@ -120,8 +120,8 @@ func (e *Engine) makePlan(goal int, pleases func() bool) bool {
 	seeds := []*cluster.Machine{nil}
 	x.wanted = int64(goal)
 	seeding := (*seeding)(nil)
-	if u.kind != crowd && goal > 1 {
-		if seeding = e.planSeeding(u); seeding != nil {
+	if tie := unsettled(u.classes); u.kind != crowd && goal > 1 && tie != nil && tie.Kind.Needs() {
+		if seeding = e.planSeeding(u, tie); seeding != nil {
 			seeds = seeding.machines
 		}
 	}

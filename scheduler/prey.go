@@ -51,6 +51,8 @@ func tollAt(key int64) toll {
 
 const (
 	restartTime = time.Minute
+	// claimWork outweighs that of any task, so that a plan keeps clear of claims where it can.
+	claimWork = 1e18
 
 	workBits = 30
 	topKey   = (topLevel + 1) << workBits
@@ -89,7 +91,7 @@ func (e *Engine) preyOf(class *cluster.Class) *prey {
 	case moving:
 		p.allowed = rules.Priority <= x.unit.priority && movable(class) && e.findRefuges(class, p)
 	case evicting:
-		p.allowed = rules.Priority < x.unit.priority && !rules.Protected
+		p.allowed = rules.Priority < x.unit.priority && !rules.Protected && !outrankedWithin(class.Gang(), x.unit.priority)
 		p.level = int32(min(levelRunning+e.cluster.LevelsBelow(rules.Priority), topLevel))
 	default:
 		p.allowed = true
@@ -99,6 +101,12 @@ func (e *Engine) preyOf(class *cluster.Class) *prey {
 		p.herd = e.herdOf(class.Gang())
 	}
 	return p
+}
+
+// outrankedWithin reports whether a gang has a member waiting above a priority. It would take the
+// room of its own victims from whoever evicted them.
+func outrankedWithin(g *cluster.Gang, priority int64) bool {
+	return g != nil && slices.ContainsFunc(g.Classes(), func(class *cluster.Class) bool { return class.Policy().Priority > priority })
 }
 
 // levelOf returns the level at which a lot's tasks give way one by one, or false if they do not.
@@ -112,6 +120,9 @@ func (e *Engine) levelOf(class *cluster.Class, state cluster.State) (int32, *pre
 		return p.level, p, p.allowed
 	case state == cluster.Reserved && x.unit.kind == claimant && slices.Contains(x.unit.classes, class):
 		return levelFree, nil, true
+	case x.policy == outlasting:
+		// Other claims will run and end in their turn, but two reservations might wait for each other.
+		return levelRunning, nil, state != cluster.Reserved || class.Policy().Priority < x.unit.priority
 	default:
 		rules := class.Policy()
 		return levelClaim, nil, e.preempts && rules.Priority < x.unit.priority && !rules.Protected &&
@@ -122,7 +133,7 @@ func (e *Engine) levelOf(class *cluster.Class, state cluster.State) (int32, *pre
 // workOf returns what is lost with a task. It has to start again too, so fewer are better.
 func (e *Engine) workOf(t *cluster.Task, p *prey) float64 {
 	if p == nil {
-		return 1
+		return claimWork
 	}
 	work := p.rate * (restartTime + e.cluster.Now() - t.Since()).Seconds()
 	if e.displacer.policy == moving {

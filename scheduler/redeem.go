@@ -48,7 +48,7 @@ func (e *Engine) redeemOne(claim *cluster.Task, demand int32) cluster.Prospect {
 	prospect := e.cluster.Redeem(claim)
 	if prospect == cluster.Now {
 		e.adopt(demand, claim.Machine())
-	} else if prospect == cluster.Later && claim.State() != cluster.Reserved {
+	} else if prospect == cluster.Later {
 		e.cluster.PutBack(claim) // so that the next does not count on the same room
 	}
 	return prospect

@@ -69,7 +69,7 @@ func (r *reserver) expect(class *cluster.Class, priority int64) {
 	}
 }
 
-// notice notes that a task may have joined a sleeping class with a long wait behind it.
+// notice notes that a task with a long wait behind it may now head a sleeping class.
 func (r *reserver) notice(t *cluster.Task) {
 	if t.State() == cluster.Waiting && r.after > 0 {
 		r.due = min(r.due, later(t.Since(), r.after))
@@ -156,10 +156,16 @@ func (u *unit) reserved() bool {
 	return slices.ContainsFunc(u.classes, func(class *cluster.Class) bool { return class.ReservedCount() > 0 })
 }
 
+func (e *Engine) overdue(u *unit) bool {
+	return slices.ContainsFunc(u.classes, func(class *cluster.Class) bool {
+		return later(class.Oldest().Since(), e.reserver.after) <= e.cluster.Now()
+	})
+}
+
 // reserveFor gives a unit its priority's reservation, if there is room that it could wait for.
 func (e *Engine) reserveFor(u *unit) {
 	r := &e.reserver
-	if r.holds(u.priority) || u.promised() {
+	if e.review(); r.holds(u.priority) || u.promised() || u.reserved() || !e.overdue(u) || r.attempts >= reserveAttempts {
 		return
 	}
 	r.attempts++
@@ -176,7 +182,7 @@ func (e *Engine) claimFor(h *reservation, avoid map[*cluster.Machine]bool) bool 
 	found := e.makePlan(u.need(), nil)
 	if found {
 		for _, t := range e.displacer.lifted {
-			if t.State().IsClaim() {
+			if t.State() == cluster.Reserved {
 				e.cluster.DropClaim(t)
 			} else {
 				e.cluster.PutBack(t)
@@ -233,9 +239,7 @@ func (e *Engine) follow(h *reservation) bool {
 func (e *Engine) renew(h *reservation) bool {
 	g := h.unit.gang
 	// The members that earned a gang its reservation may have gone.
-	unearned := g != nil && (gangUnit(g).priority != h.unit.priority || !slices.ContainsFunc(h.unit.classes, func(class *cluster.Class) bool {
-		return later(class.Oldest().Since(), e.reserver.after) <= e.cluster.Now()
-	}))
+	unearned := g != nil && (gangUnit(g).priority != h.unit.priority || !e.overdue(h.unit))
 	if e.cluster.Now() < h.review && !unearned {
 		return true
 	}

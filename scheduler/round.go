@@ -111,6 +111,7 @@ func (e *Engine) emit() Result {
 		}
 	}
 	clear(e.tried)
+	clear(e.agenda.rejoined)
 	e.tried = e.tried[:0]
 	e.resetDemands()
 	result := e.result

@@ -28,6 +28,7 @@ const (
 type seeding struct {
 	demand   int32
 	machines []*cluster.Machine
+	hard     bool // the group must be together
 }
 
 // shelter is what a domain offers a group.
@@ -54,8 +55,7 @@ type survey struct {
 }
 
 // planSeeding splits a seed off the demands, or returns nil if they need none.
-func (e *Engine) planSeeding(u *unit) *seeding {
-	tie := unsettled(u.classes)
+func (e *Engine) planSeeding(u *unit, tie *cluster.Tie) *seeding {
 	if tie == nil {
 		return nil
 	}
@@ -67,7 +67,7 @@ func (e *Engine) planSeeding(u *unit) *seeding {
 	if first < 0 {
 		return nil
 	}
-	s := &seeding{demand: int32(len(e.demands))}
+	s := &seeding{demand: int32(len(e.demands)), hard: tie.Kind.Needs()}
 	e.demands[first].waiting--
 	e.demands = append(e.demands, e.demands[first])
 	e.demands[s.demand].waiting = 1

@@ -63,8 +63,12 @@ type siteTable struct {
 func (t *siteTable) refresh(c *cluster.Cluster) {
 	t.follow(c)
 	var buffer [16]float64
-	if scale := c.Scale(buffer[:0]); t.outgrown || !slices.Equal(scale, t.scale) {
-		t.setScale(scale, c.Backlog())
+	scale := c.Scale(buffer[:0])
+	rescaled := !slices.Equal(scale, t.scale)
+	if rescaled {
+		t.setScale(scale, c.Backlog()) // only then, as it may reorder the shares under a round's demands
+	}
+	if rescaled || t.outgrown {
 		t.layOut(len(c.Groups()))
 		for i, g := range c.Groups() {
 			t.set(int32(i), g)

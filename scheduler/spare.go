@@ -16,7 +16,15 @@ type reliance struct {
 // spare puts back each lifted task that no tentative one needs gone, the most valuable first.
 // So none of those that stay lifted can be spared.
 func (e *Engine) spare() {
-	x, r := &e.displacer, e.reliance()
+	// One task's return can raise a spread's minimum, and so allow another's.
+	for r := e.reliance(); e.spareOnce(r) && len(e.tentative.sequence) > 0; {
+		continue
+	}
+}
+
+// spareOnce reports whether it put any back.
+func (e *Engine) spareOnce(r reliance) bool {
+	x, before := &e.displacer, len(e.displacer.lifted)
 	type candidate struct {
 		task *cluster.Task
 		key  int64
@@ -45,6 +53,7 @@ func (e *Engine) spare() {
 		}
 	}
 	x.lifted = slices.DeleteFunc(x.lifted, func(t *cluster.Task) bool { return !t.Lifted() })
+	return len(x.lifted) < before
 }
 
 func (e *Engine) reliance() reliance {

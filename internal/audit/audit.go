@@ -36,7 +36,8 @@ type Checker struct {
 	epoch *time.Time
 	now   time.Duration // since the epoch
 	// news is the most that has happened since the last round.
-	news news
+	news       news
+	timePassed bool
 
 	// These only remember answers, and can be cleared at any time.
 	domains map[string]map[string][]*machine // by label and value
@@ -79,7 +80,7 @@ func (c *Checker) SetTime(now time.Time) {
 		c.epoch = &now
 	}
 	if elapsed := now.Sub(*c.epoch); elapsed > c.now {
-		c.now, c.news = elapsed, max(c.news, routine)
+		c.now, c.news, c.timePassed = elapsed, max(c.news, routine), true
 	}
 }
 

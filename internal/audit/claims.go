@@ -92,17 +92,23 @@ func alike(a, b *task) bool {
 // nothing gave the scheduler cause to drop it and make it anew.
 func (r *review) stood(k claim) bool {
 	t := r.before.tasks[k.Task]
-	if k.Kind == cluster.Reserved && slices.ContainsFunc(r.after.claims(), func(other claim) bool {
-		return other.Kind == cluster.Reserved && other.owner.spec.Policy.Priority > t.spec.Policy.Priority &&
-			r.before.tasks[other.Task].claim != other.Claim
-	}) {
-		return false // a more urgent reservation may have taken its place for a time
-	}
-	if k.Kind == cluster.Reserved && t.dependent() {
-		return false // it lapses if it is reviewed while the tasks that it needs are absent
+	if k.Kind == cluster.Reserved && r.mayHaveLapsed(k) {
+		return false
 	}
 	return t.claim == k.Claim && r.after.tasks[k.Task].claim == k.Claim && (k.Kind == cluster.Kept || !r.touched(t)) &&
 		!t.changed && (t.gang == nil || !t.gang.changed) && !r.before.machines[k.Machine].changed
+}
+
+// mayHaveLapsed reports whether a reservation could have been absent for part of the round: under
+// review, used by an equal, lost with another member's, or given up to a more urgent one.
+func (r *review) mayHaveLapsed(k claim) bool {
+	changed := func(other claim) bool {
+		concerns := together(k.owner, other.owner) || other.owner.spec.Policy.Priority > k.owner.spec.Policy.Priority
+		return concerns && r.before.tasks[other.Task].claim != r.after.tasks[other.Task].claim
+	}
+	gangMoved := k.owner.gang != nil && r.before.news == upheaval
+	return r.before.timePassed || r.hidesClaims() || gangMoved ||
+		slices.ContainsFunc(r.named(scheduler.Place), k.meantFor) || slices.ContainsFunc(r.everyClaim(), changed)
 }
 
 // isNew reports whether the round gave the task a claim of a kind that it lacked.

@@ -139,8 +139,8 @@ func (r *round) closeGang(g *gang) {
 }
 
 func (r *round) forgetEvents() {
-	r.news = nothing
-	if r.moves > 0 && r.moves >= r.options.Migrations {
+	r.news, r.timePassed = nothing, false
+	if r.moves > 0 {
 		r.news = upheaval // the next round may carry on where the budget stopped this one
 	}
 	for _, t := range r.tasks {

@@ -171,12 +171,12 @@ func TestMovesForGainAreRare(t *testing.T) {
 	s.try(audit.None, migrate(1, "a"))
 }
 
-func TestAnIdleRoundIsSilentUnlessTheBudgetRanOut(t *testing.T) {
-	for budget, want := range map[int]audit.Rule{1: audit.None, 2: audit.NotIdle} {
+func TestAnIdleRoundIsSilentUnlessMovesWentBefore(t *testing.T) {
+	for want, earlier := range map[audit.Rule][]decision{audit.None: {migrate(1, "b")}, audit.NotIdle: nil} {
 		s := newStage(t, "a", "b")
-		s.options.Migrations = budget
+		s.options.Migrations = 2
 		s.occupy("a", sized(1, policy{}), 1, 2)
-		s.play(migrate(1, "b"))
+		s.play(earlier...)
 		s.pass(0)
 		s.try(want, migrate(2, "b"))
 		s.then((*audit.Checker).Observe)

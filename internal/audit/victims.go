@@ -11,7 +11,11 @@ import (
 // every more urgent placement, every move and every promise still holds, then so do
 // those of the step that evicted it.
 func (r *review) needlessVictims() []Violation {
-	if !r.stepsShow() || r.hidesClaims() {
+	// A leaving task that another must be with is not counted as gone.
+	keepsCompany := func(leaver *task) bool {
+		return slices.ContainsFunc(r.before.tasksWhere((*task).waits), func(t *task) bool { return seeks(&t.spec, &leaver.spec) })
+	}
+	if !r.stepsShow() || r.hidesClaims() || slices.ContainsFunc(r.after.tasksWhere((*task).leaves), keepsCompany) {
 		return nil
 	}
 	var found []Violation
@@ -52,13 +56,14 @@ func takesRoom(d scheduler.Delta) bool {
 }
 
 // relievesEnclosure reports whether the scheduler may have needed this victim for an
-// enclosure's limit, towards which it does not count victims on other machines.
+// enclosure's limit, towards which it does not count victims or leaving tasks on other machines.
 func (r *review) relievesEnclosure(victim scheduler.Delta) bool {
 	limited := func(e cluster.Enclosure) bool { return r.after.enclosures[e.ID].limit > 0 }
 	elsewhere := func(d scheduler.Delta) bool {
 		return d.Kind == scheduler.Migrate || d.Kind == scheduler.Preempt && d.Machine != victim.Machine
 	}
-	return slices.ContainsFunc(r.after.machines[victim.Machine].spec.Within, limited) && slices.ContainsFunc(r.deltas, elsewhere)
+	return slices.ContainsFunc(r.after.machines[victim.Machine].spec.Within, limited) &&
+		(slices.ContainsFunc(r.deltas, elsewhere) || len(r.before.tasksWhere((*task).leaves)) > 0)
 }
 
 // couldSpare replays the round without the eviction at that index.
