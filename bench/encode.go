@@ -63,8 +63,11 @@ func encodeMachine(m *cluster.MachineSpec) (*firmament.ResourceTopologyNodeDescr
 
 func encodeTask(id cluster.TaskID, task *workload.Task) (*firmament.TaskDescription, error) {
 	spec := &task.Spec
-	if spec.Unsupported != "" || len(spec.Affinity)+len(spec.Preferences)+len(spec.Tolerations) > 0 {
-		return nil, fmt.Errorf("sending constraints other than a selector: %w", errors.ErrUnsupported)
+	peers := &spec.Peers
+	others := len(spec.Affinity) + len(spec.Preferences) + len(spec.Tolerations) + len(peers.With) + len(peers.Preferred) + len(peers.Spread) + len(peers.Ports)
+	if priority := spec.Policy.Priority; others > 0 || spec.Unsupported+spec.Namespace+spec.Gang.Topology != "" ||
+		spec.Policy != (cluster.Policy{Priority: priority}) || int64(uint32(priority)) != priority || spec.Gang.ID != "" && spec.Gang.ID != task.Job {
+		return nil, fmt.Errorf("sending rules other than a selector, anti-affinity, a job as a gang and a priority: %w", errors.ErrUnsupported)
 	}
 	if err := spec.Validate(); err != nil {
 		return nil, err
@@ -81,6 +84,10 @@ func encodeTask(id cluster.TaskID, task *workload.Task) (*firmament.TaskDescript
 		Labels:          encodeLabels(spec.Labels),
 		OwnerRefKind:    spec.Owner.Kind,
 		OwnerRefUid:     spec.Owner.UID,
+		Priority:        uint32(spec.Policy.Priority),
+	}
+	if descriptor.Affinity, err = encodeApart(peers.Apart); err != nil {
+		return nil, err
 	}
 	for _, r := range spec.Selector {
 		descriptor.LabelSelectors = append(descriptor.LabelSelectors,
@@ -88,8 +95,28 @@ func encodeTask(id cluster.TaskID, task *workload.Task) (*firmament.TaskDescript
 	}
 	return &firmament.TaskDescription{
 		TaskDescriptor: descriptor,
-		JobDescriptor:  &firmament.JobDescriptor{Uuid: task.Job, Name: task.Job},
+		JobDescriptor:  &firmament.JobDescriptor{Uuid: task.Job, Name: task.Job, IsGangSchedulingJob: spec.Gang.ID != "", MinNumberOfTasks: uint64(spec.Gang.Min)},
 	}, nil
+}
+
+func encodeApart(terms []cluster.PeerTerm) (*firmament.Affinity, error) {
+	if len(terms) == 0 {
+		return nil, nil
+	}
+	apart := &firmament.PodAntiAffinity{}
+	for _, term := range terms {
+		selector := &firmament.LabelSelectorAntiAff{}
+		for _, r := range term.Selector {
+			if r.Operator != cluster.In || term.AllNamespaces {
+				return nil, fmt.Errorf("sending anti-affinity other than to some values of labels: %w", errors.ErrUnsupported)
+			}
+			selector.MatchExpressions = append(selector.MatchExpressions,
+				&firmament.LabelSelectorRequirementAntiAff{Key: r.Key, Operator: "In", Values: r.Values})
+		}
+		apart.RequiredDuringSchedulingIgnoredDuringExecution = append(apart.RequiredDuringSchedulingIgnoredDuringExecution,
+			&firmament.PodAffinityTermAntiAff{LabelSelector: selector, Namespaces: term.Namespaces, TopologyKey: term.TopologyKey})
+	}
+	return &firmament.Affinity{PodAntiAffinity: apart}, nil
 }
 
 // encodeResources refuses to round, or the scheduler and the checker would be

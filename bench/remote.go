@@ -8,7 +8,14 @@ import (
 	"github.com/sluice-scheduler/sluice/bench/workload"
 	"github.com/sluice-scheduler/sluice/cluster"
 	"github.com/sluice-scheduler/sluice/proto/firmament"
+	"github.com/sluice-scheduler/sluice/scheduler"
 )
+
+var deltaKinds = map[firmament.SchedulingDelta_ChangeType]scheduler.DeltaKind{
+	firmament.SchedulingDelta_PLACE:   scheduler.Place,
+	firmament.SchedulingDelta_PREEMPT: scheduler.Preempt,
+	firmament.SchedulingDelta_MIGRATE: scheduler.Migrate,
+}
 
 // Remote is a [Scheduler] behind Firmament's API. It sends what Poseidon would,
 // in Poseidon's units, and refuses a spec that it cannot send in full.
@@ -69,19 +76,24 @@ func (r *Remote) Round(ctx context.Context) (Round, error) {
 		deltas = append(deltas, reply.GetDeltas()...)
 		due += int(reply.GetRound().GetPlaced())
 		round.ByFlow += int(reply.GetRound().GetPlacedByFlow())
-		more = len(deltas) < due && len(reply.GetDeltas()) > 0
+		for _, d := range reply.GetDeltas() {
+			if d.GetType() == firmament.SchedulingDelta_PLACE {
+				due--
+			}
+		}
+		more = due > 0 && len(reply.GetDeltas()) > 0
 	}
 	round.Elapsed = time.Since(start)
 
 	for _, d := range deltas {
-		if d.GetType() != firmament.SchedulingDelta_PLACE {
+		p := scheduler.Delta{Kind: deltaKinds[d.GetType()], Task: cluster.TaskID(d.GetTaskId()), Machine: d.GetResourceId()}
+		if p.Kind == 0 {
 			return Round{}, fmt.Errorf("task %d: unexpected %v delta", d.GetTaskId(), d.GetType())
 		}
-		p := Placement{Task: cluster.TaskID(d.GetTaskId()), Machine: d.GetResourceId()}
 		if machine, isPart := r.machineOf[p.Machine]; isPart {
 			p.Machine, p.Part = machine, p.Machine
 		}
-		round.Placements = append(round.Placements, p)
+		round.Deltas = append(round.Deltas, p)
 	}
 	return round, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-scheduler/sluice/bench/workload"
 	"github.com/sluice-scheduler/sluice/cluster"
 	"github.com/sluice-scheduler/sluice/internal/audit"
+	"github.com/sluice-scheduler/sluice/scheduler"
 )
 
 // Scheduler is what a [Session] drives.
@@ -20,23 +21,17 @@ type Scheduler interface {
 	AddMachine(ctx context.Context, machine *cluster.MachineSpec) error
 	Submit(ctx context.Context, id cluster.TaskID, task *workload.Task) error
 	Finish(ctx context.Context, id cluster.TaskID) error
-	// Round returns once all of a round's placements are in.
+	// Round returns once all of a round's deltas are in.
 	Round(ctx context.Context) (Round, error)
 }
 
 // Round is what one round decided.
 type Round struct {
-	Placements []Placement
+	Deltas []scheduler.Delta
 	// ByFlow is how many of the placements stand where a flow put them.
 	ByFlow int
 	// Elapsed is how long the caller waited for the scheduler.
 	Elapsed time.Duration
-}
-
-// Placement puts a task on a machine, and on one of its leaves if it has parts.
-type Placement struct {
-	Task          cluster.TaskID
-	Machine, Part string
 }
 
 // Session gives a workload's events to a scheduler and to the checker, one at a
@@ -55,10 +50,10 @@ type Session struct {
 
 // Start adds the workload's machines to an empty scheduler. The workload may
 // gain tasks while the session lasts.
-func Start(ctx context.Context, scheduler Scheduler, w *workload.Workload) (*Session, error) {
-	s := &Session{scheduler: scheduler, workload: w, checker: audit.New(), running: map[int]string{}}
+func Start(ctx context.Context, target Scheduler, w *workload.Workload) (*Session, error) {
+	s := &Session{scheduler: target, workload: w, checker: audit.New(), running: map[int]string{}}
 	for m := range w.Machines {
-		if err := scheduler.AddMachine(ctx, &w.Machines[m]); err != nil {
+		if err := target.AddMachine(ctx, &w.Machines[m]); err != nil {
 			return nil, fmt.Errorf("machine %q: %w", w.Machines[m].ID, err)
 		}
 		s.checker.SetMachine(w.Machines[m])
@@ -97,17 +92,27 @@ func (s *Session) Round(ctx context.Context) (Round, error) {
 	if err != nil {
 		return Round{}, fmt.Errorf("schedule: %w", err)
 	}
-	for _, p := range round.Placements {
-		if v := s.checker.Place(p.Task, p.Machine, p.Part); v != nil {
-			s.violations = append(s.violations, *v)
-			continue
-		}
-		s.running[int(p.Task)] = p.Machine
-		s.placed++
+	violations := s.checker.Round(round.Deltas, nil)
+	refused := map[cluster.TaskID]bool{}
+	for _, v := range violations {
+		refused[v.Task] = true
 	}
+	for _, d := range round.Deltas {
+		if _, ran := s.running[int(d.Task)]; ran {
+			delete(s.running, int(d.Task))
+			s.placed--
+		}
+		if d.Kind == scheduler.Place {
+			s.decided++
+		}
+		if (d.Kind == scheduler.Place || d.Kind == scheduler.Migrate) && !refused[d.Task] {
+			s.running[int(d.Task)] = d.Machine
+			s.placed++
+		}
+	}
+	s.violations = append(s.violations, violations...)
 	s.violations = append(s.violations, s.checker.LeftWaiting()...)
 	s.byFlow += round.ByFlow
-	s.decided += len(round.Placements)
 	s.elapsed += round.Elapsed
 	return round, nil
 }
@@ -116,8 +121,8 @@ func (s *Session) Round(ctx context.Context) (Round, error) {
 func (s *Session) Running() iter.Seq2[int, string] { return maps.All(s.running) }
 
 // Burst submits a whole workload to an empty scheduler and runs one round.
-func Burst(ctx context.Context, scheduler Scheduler, w *workload.Workload) (*Report, error) {
-	s, err := Start(ctx, scheduler, w)
+func Burst(ctx context.Context, target Scheduler, w *workload.Workload) (*Report, error) {
+	s, err := Start(ctx, target, w)
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-scheduler/sluice/bench"
 	"github.com/sluice-scheduler/sluice/bench/workload"
 	"github.com/sluice-scheduler/sluice/cluster"
+	"github.com/sluice-scheduler/sluice/scheduler"
 )
 
 // audited returns the report of a run that must have no violation.
@@ -91,7 +92,10 @@ func TestReportShowsAFaultyScheduler(t *testing.T) {
 		Machines: []cluster.MachineSpec{{ID: "a", Capacity: one}, {ID: "b", Capacity: one}},
 		Tasks:    tasksOf(3, cluster.TaskSpec{Request: one}),
 	}
-	faulty := scripted{Placements: []bench.Placement{{Task: 0, Machine: "a"}, {Task: 1, Machine: "a"}}, ByFlow: 1, Elapsed: time.Second}
+	faulty := scripted{
+		Deltas: []scheduler.Delta{{Kind: scheduler.Place, Task: 0, Machine: "a"}, {Kind: scheduler.Place, Task: 1, Machine: "a"}},
+		ByFlow: 1, Elapsed: time.Second,
+	}
 	report, err := bench.Burst(t.Context(), faulty, w)
 	if err != nil {
 		t.Fatal(err)

@@ -47,18 +47,18 @@ func benchmarkChurn(b *testing.B, arrivals workload.Arrivals) {
 		var ours, yardstick, single []time.Duration
 		for range *rounds {
 			change := r.Churn(onePercent, arrivals)
-			r.must(r.session.Finish(b.Context(), change.Ended))
+			check(r.b, r.session.Finish(b.Context(), change.Ended))
 			// Both face the same cluster: the one that the server has built up.
 			_, elapsed := newYardstick(&r.Workload, r.session.Running()).place(change.Arrived)
 			runtime.GC()
-			r.must(r.session.Submit(b.Context(), change.Arrived))
+			check(r.b, r.session.Submit(b.Context(), change.Arrived))
 			ours, yardstick = append(ours, r.round()), append(yardstick, elapsed)
 		}
 		for range *rounds {
 			change := r.Churn(1, arrivals)
-			r.must(r.session.Submit(b.Context(), change.Arrived))
+			check(r.b, r.session.Submit(b.Context(), change.Arrived))
 			single = append(single, r.round())
-			r.must(r.session.Finish(b.Context(), change.Ended))
+			check(r.b, r.session.Finish(b.Context(), change.Ended))
 			r.round()
 		}
 		r.compare(median(ours), median(yardstick))
@@ -85,24 +85,17 @@ func newRig(b *testing.B) *rig {
 	r := &rig{Synthetic: workload.NewSynthetic(*machines, *seed), b: b, server: startServer(b, *costModel)}
 	var err error
 	r.session, err = bench.Start(b.Context(), bench.NewRemote(r.server.client), &r.Workload)
-	r.must(err)
+	check(r.b, err)
 	start := time.Now()
-	r.must(r.session.Submit(b.Context(), r.All()))
+	check(r.b, r.session.Submit(b.Context(), r.All()))
 	r.submitting = time.Since(start)
 	runtime.GC() // or the client's collector might compete with the server
 	return r
 }
 
-func (r *rig) must(err error) {
-	r.b.Helper()
-	if err != nil {
-		r.b.Fatal(err)
-	}
-}
-
 func (r *rig) round() time.Duration {
 	round, err := r.session.Round(r.b.Context())
-	r.must(err)
+	check(r.b, err)
 	return round.Elapsed
 }
 

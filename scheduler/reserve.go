@@ -254,7 +254,7 @@ func (e *Engine) renew(h *reservation) bool {
 			e.cluster.DropClaim(claim)
 		}
 	}
-	return !unearned && e.claimFor(h, blocked)
+	return !unearned && e.overdue(h.unit) && e.claimFor(h, blocked)
 }
 
 // overdraft returns how much must end before a unit's claims are free, and the machines where
