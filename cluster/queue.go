@@ -23,7 +23,19 @@ type queue struct {
 func (q *queue) tidy() {
 	q.tasks = slices.DeleteFunc(q.tasks, func(t *Task) bool { return t == nil })
 	if q.unsorted {
-		slices.SortFunc(q.tasks, func(a, b *Task) int { return cmp.Compare(a.arrival, b.arrival) })
+		// With the keys beside the pointers, sorting fetches no task twice.
+		type aged struct {
+			arrival uint64
+			task    *Task
+		}
+		order := make([]aged, len(q.tasks))
+		for i, t := range q.tasks {
+			order[i] = aged{t.arrival, t}
+		}
+		slices.SortFunc(order, func(a, b aged) int { return cmp.Compare(a.arrival, b.arrival) })
+		for i := range order {
+			q.tasks[i] = order[i].task
+		}
 	}
 	for i, t := range q.tasks {
 		t.position = int32(i)

@@ -1,17 +1,19 @@
 package cluster
 
-import "sort"
-
 // Tally counts some set of tasks in each domain of a topology. Every rule about other
 // tasks comes down to tests of tallies, so the ledger checks one in constant time.
 type Tally struct {
 	topology *Topology
 	filter   *Rules // if set, only the present machines that it allows count
 
+	span span // of the filter
+
 	// A tally of a few tasks among many domains is sparse.
 	sparse  map[int32]int32
 	dense   []int32
 	atLeast []int32 // element n is how many domains hold more than n
+
+	least int32 // as last worked out
 
 	// ordered says that rules which read it depend on the order of placement. It counts
 	// admissions once they are confirmed, and never claims.
@@ -58,16 +60,26 @@ func (t *Tally) Empty() bool { return t.above(0) == 0 }
 
 // Domains returns how many domains the tasks could be in.
 func (t *Tally) Domains() int {
-	if t.filter != nil {
-		return t.filter.domainsIn(t.topology)
+	if t.filter == nil {
+		return t.topology.Size()
 	}
-	return t.topology.Size()
+	if t.span.layout != t.topology.cluster.layout {
+		t.span = t.filter.spanIn(t.topology)
+	}
+	return t.span.domains
 }
 
 // Least returns the count of the emptiest domain.
 func (t *Tally) Least() int32 {
 	domains := int32(t.Domains())
-	return int32(sort.Search(len(t.atLeast), func(n int) bool { return t.atLeast[n] < max(domains, 1) }))
+	// It seldom moves far from one call to the next.
+	for t.least > 0 && t.above(t.least-1) < max(domains, 1) {
+		t.least--
+	}
+	for t.above(t.least) >= max(domains, 1) {
+		t.least++
+	}
+	return t.least
 }
 
 // Pour adds so many tasks, in thought, each to the emptiest domain. It returns the highest

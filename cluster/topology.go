@@ -140,7 +140,7 @@ type span struct {
 	layout  uint64
 }
 
-func (r *Rules) domainsIn(t *Topology) int {
+func (r *Rules) spanIn(t *Topology) span {
 	s := r.spans[t]
 	if s.layout != t.cluster.layout {
 		s = span{layout: t.cluster.layout}
@@ -154,5 +154,5 @@ func (r *Rules) domainsIn(t *Topology) int {
 		}
 		r.spans[t] = s
 	}
-	return s.domains
+	return s
 }

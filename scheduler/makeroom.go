@@ -48,11 +48,12 @@ func (e *Engine) makeRoom(u *unit) bool {
 	idle := func(class *cluster.Class) bool {
 		return !e.mayDisplace(u, class) || class.PromisedCount() >= class.WaitingCount()
 	}
-	if u.gang == nil {
+	switch {
+	case u.gang == nil:
 		u.classes = slices.DeleteFunc(u.classes, idle)
-	} else if u.promised() {
+	case u.promised():
 		return true
-	} else if slices.ContainsFunc(u.classes, func(class *cluster.Class) bool { return class.Policy().NeverPreempts }) {
+	case slices.ContainsFunc(u.classes, func(class *cluster.Class) bool { return class.Policy().NeverPreempts }):
 		return false
 	}
 	goal := 0

@@ -15,11 +15,11 @@ import (
 // It reckons only with the resources that the demand asks for. It changes nothing, and the
 // ledger checks its arithmetic.
 type picker struct {
-	dims             []int
-	need, room, rest []float64
-	picks            []pick // the lowest level first
-	sizes            []float64
-	tasks            []*cluster.Task
+	dims                      []int
+	need, room, rest, weights []float64
+	picks                     []pick // the lowest level first
+	sizes                     []float64
+	tasks                     []*cluster.Task
 }
 
 // pick is a lot, or a part of one, that may be displaced.
@@ -31,6 +31,9 @@ type pick struct {
 	herd  *herd // if they go only with their whole gang
 	// The latest task was given those from settled up to taken.
 	settled, taken int
+	// work is that of the task before priced.
+	work   float64
+	priced int
 }
 
 // load sets the picker to a machine as the ledger now sees it.
@@ -143,18 +146,11 @@ func (e *Engine) cover() (toll, bool) {
 func (e *Engine) coverFrom(level []pick) bool {
 	p, taken := &e.displacer.picker, 0
 	for ; !p.fits(p.rest); taken++ {
-		var best *pick
-		least := math.Inf(1)
-		for i := range level {
-			if k := &level[i]; k.taken < len(k.tasks) {
-				if freed := p.relief(k); freed > 0 && len(level) == 1 {
-					best = k
-				} else if freed > 0 && e.nextWork(k) < least*freed {
-					best, least = k, e.nextWork(k)/freed
-				}
-			}
+		best := &level[0]
+		if len(level) > 1 {
+			best = e.thriftiest(level)
 		}
-		if best == nil {
+		if best == nil || best.taken == len(best.tasks) {
 			return false
 		}
 		p.take(best, 1)
@@ -171,20 +167,38 @@ func (e *Engine) coverFrom(level []pick) bool {
 	return true
 }
 
-// relief returns how much of what is lacking one of a pick's tasks frees.
-func (p *picker) relief(k *pick) (freed float64) {
+// thriftiest returns the pick whose next task loses least work for how much it frees of what is lacking.
+func (e *Engine) thriftiest(level []pick) (best *pick) {
+	p := &e.displacer.picker
+	p.weights = p.weights[:0]
 	for j, need := range p.need {
-		if lack := need - p.rest[j]; lack > 0 {
-			freed += min(k.size[j], lack) / lack
+		p.weights = append(p.weights, 1/max(need-p.rest[j], 1))
+	}
+	leastWork, itsRelief := math.Inf(1), 1.0
+	for i := range level {
+		k, relief := &level[i], 0.0
+		for j, size := range k.size {
+			if p.rest[j] < p.need[j] {
+				relief += min(size*p.weights[j], 1)
+			}
+		}
+		if relief == 0 || k.taken == len(k.tasks) {
+			continue
+		}
+		if work := e.nextWork(k); work*itsRelief < leastWork*relief {
+			best, leastWork, itsRelief = k, work, relief
 		}
 	}
-	return freed
+	return best
 }
 
 func (e *Engine) nextWork(k *pick) float64 {
 	switch {
 	case k.herd == nil:
-		return e.workOf(k.tasks[k.taken], k.prey)
+		if k.priced != k.taken+1 {
+			k.priced, k.work = k.taken+1, e.workOf(k.tasks[k.taken], k.prey)
+		}
+		return k.work
 	case k.herd.paid || k.taken > k.settled:
 		return 0
 	default:

@@ -135,7 +135,7 @@ func (e *Engine) workOf(t *cluster.Task, p *prey) float64 {
 	if p == nil {
 		return claimWork
 	}
-	work := p.rate * (restartTime + e.cluster.Now() - t.Since()).Seconds()
+	work := p.rate * float64(restartTime+e.cluster.Now()-t.Since()) * (1.0 / float64(time.Second))
 	if e.displacer.policy == moving {
 		return 1 + math.Log(work)/1024 // the number moved counts first
 	}

@@ -46,10 +46,12 @@ func (e *Engine) redeem(u *unit) bool {
 
 func (e *Engine) redeemOne(claim *cluster.Task, demand int32) cluster.Prospect {
 	prospect := e.cluster.Redeem(claim)
-	if prospect == cluster.Now {
+	switch prospect {
+	case cluster.Now:
 		e.adopt(demand, claim.Machine())
-	} else if prospect == cluster.Later {
+	case cluster.Later:
 		e.cluster.PutBack(claim) // so that the next does not count on the same room
+	case cluster.Never:
 	}
 	return prospect
 }

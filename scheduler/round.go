@@ -80,22 +80,33 @@ func (e *Engine) tell(kind DeltaKind, t *cluster.Task) {
 	e.result.Deltas = append(e.result.Deltas, d)
 }
 
-// commit starts a task for each tentative placement. Those whose order matters go first, in
-// the order that the ledger confirmed.
+// commit starts a task for each tentative placement, machine by machine. The deltas of those whose
+// order matters come first, in the order that the ledger confirmed.
 func (e *Engine) commit() {
-	t, stats := &e.tentative, &e.result.Stats
-	e.result.Deltas = slices.Grow(e.result.Deltas, t.tasks)
-	stats.Placed += t.tasks
-	for _, p := range t.sequence {
-		e.tell(Place, e.cluster.Start(e.demands[p.demand].class, p.machine))
+	t, r := &e.tentative, &e.result
+	first := len(r.Deltas)
+	r.Deltas = slices.Grow(r.Deltas, t.tasks)[:first+len(t.sequence)]
+	r.Stats.Placed += t.tasks
+	// Each ordered holding's turns in the sequence, as a list.
+	var turn, next []int32
+	if len(t.sequence) > 0 {
+		turn, next = make([]int32, len(t.holdings)), make([]int32, len(t.sequence))
+	}
+	for at, p := range t.sequence {
+		next[at], turn[p.holding] = turn[p.holding], int32(at)
 	}
 	for _, m := range t.machines {
-		for _, h := range t.on(m) {
+		for i, h := range t.on(m) {
 			d := &e.demands[h.demand]
-			stats.PlacedByFlow += int(h.byFlow)
+			r.Stats.PlacedByFlow += int(h.byFlow)
 			e.pooled.take(d.task.Request, h.tasks)
-			for n := h.tasks; n > 0 && !d.ordered; n-- {
-				e.tell(Place, e.cluster.Start(d.class, m))
+			for range h.tasks {
+				task := e.cluster.Start(d.class, m)
+				if delta := (Delta{Place, task.ID(), m.ID(), task.Part()}); d.ordered {
+					r.Deltas[first+int(turn[i])], turn[i] = delta, next[turn[i]]
+				} else {
+					r.Deltas = append(r.Deltas, delta)
+				}
 			}
 		}
 	}

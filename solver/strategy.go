@@ -105,7 +105,9 @@ func (s *Solver) scaleAndFinish(r resolve) error {
 // whether it stalls.
 func (s *Solver) isTinyOrDense() bool {
 	arcs := len(s.slots) / 2
-	return s.suitsSimplex() && (arcs+len(s.steps) <= tinyArcs || len(s.nodes) <= denseNodes && arcs >= denseDegree*len(s.nodes))
+	tiny := arcs+len(s.steps) <= tinyArcs
+	// A pivot moves any amount at one stroke, which pays even on a sparse graph.
+	return tiny && s.volume >= heavyVolume*uint64(len(s.nodes)) || s.suitsSimplex() && (tiny || len(s.nodes) <= denseNodes && arcs >= denseDegree*len(s.nodes))
 }
 
 // suitsSimplex reports whether pivots would be cheap for what they achieve: the spanning

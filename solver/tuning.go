@@ -51,10 +51,12 @@ const (
 
 	// The simplex follows relaxation on up to simplexNodes with simplexDegree arcs each.
 	// It goes first if there are only tinyArcs, or denseNodes with denseDegree arcs each.
+	// Tiny and sparse, it goes first with heavyVolume of supply and demand a node.
 	// It gets pivotPatience passes.
 	simplexNodes  = 10_000
 	simplexDegree = 4
 	tinyArcs      = 4096
+	heavyVolume   = 64
 	denseNodes    = 4096
 	denseDegree   = 8
 	pivotPatience = 300
