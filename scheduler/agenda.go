@@ -48,7 +48,9 @@ type agenda struct {
 	gangs  map[*cluster.Gang]*unit
 	// rejoined has how many deltas there were when a class had its claims looked at.
 	rejoined map[*cluster.Class]int
-	width    int // the most units for the next batch
+	// stalled are promises that wait only for other tasks to be placed.
+	stalled []*cluster.Task
+	width   int // the most units for the next batch
 }
 
 const wholeAgenda = math.MaxInt / 2

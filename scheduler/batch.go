@@ -17,6 +17,8 @@ import (
 type pooledRoom struct {
 	shares costmodel.Shares
 	known  bool
+	// misfits are gangs that no domain has had room for since.
+	misfits []misfit
 }
 
 func (p *pooledRoom) take(request costmodel.Shares, tasks int32) {
@@ -33,7 +35,7 @@ func addShares(sum, shares costmodel.Shares, times float64) {
 
 func (e *Engine) pooledRoom() costmodel.Shares {
 	if p := &e.pooled; !p.known {
-		p.shares, p.known = e.sites.totalRoom(), true
+		*p = pooledRoom{shares: e.sites.totalRoom(), known: true}
 	}
 	return e.pooled.shares
 }
@@ -146,6 +148,7 @@ func (e *Engine) solveAlone(u *unit) {
 func (e *Engine) solveClaimant(u *unit, starving bool) {
 	class := u.classes[0]
 	started := e.redeem(u)
+	e.agenda.rejoined[class] = len(e.result.Deltas)
 	if tasks := class.PromisedCount() + class.ReservedCount(); tasks > 0 || starving && !started {
 		started = e.placeOwn(u, max(tasks, 1)) || started
 	}
@@ -157,7 +160,6 @@ func (e *Engine) solveClaimant(u *unit, starving bool) {
 		e.sleep(u)
 		e.cluster.Wake(class)
 	} else if class.WaitingCount() > 0 {
-		e.agenda.rejoined[class] = len(e.result.Deltas)
 		e.enrol(u.classes)
 	}
 }
@@ -167,27 +169,27 @@ func (e *Engine) solveClaimant(u *unit, starving bool) {
 // they are.
 func (e *Engine) favourThePicky(u *unit) {
 	if len(u.classes) == 1 || e.tentative.tasks == 0 || !e.mayEvict(u) || !e.anyWaits() || slices.ContainsFunc(u.classes, func(class *cluster.Class) bool {
-		return class.Ties() != nil || class.Policy().NeverPreempts || class.PromisedCount() > 0 || !slices.Equal(class.Request, u.classes[0].Request)
+		return class.Ties() != nil || !class.Rules().Indifferent() || class.Policy().NeverPreempts || class.PromisedCount() > 0 || !slices.Equal(class.Request, u.classes[0].Request)
 	}) {
 		return
 	}
 	e.abandon()
 	e.demandAll(u, (*cluster.Class).WaitingCount)
 	e.beginPlan(u, evicting, nil)
-	tier, free := e.tiers(false)[0], make([]int64, len(e.demands))
+	tier, inFreeRoom := e.tiers(false)[0], make([]int64, len(e.demands))
 	e.beginPass(tier, math.MaxInt32)
 	for _, s := range e.chooseSteps(tier, e.gatherSteps(tier, hostsPerPlan)) {
 		if s.key == 0 {
-			free[s.demand] += int64(s.tasks)
+			inFreeRoom[s.demand] += int64(s.tasks)
 		}
 	}
 	e.endPlan()
-	for i := range e.demands {
-		free[i], e.demands[i].waiting = e.demands[i].waiting-free[i], free[i]
+	for i, tasks := range inFreeRoom {
+		e.demands[i].waiting = tasks
 	}
 	e.place()
-	for i, others := range free {
-		e.demands[i].waiting += others
+	for i, tasks := range inFreeRoom {
+		e.demands[i].waiting += int64(e.demands[i].class.WaitingCount()) - tasks
 	}
 	e.place()
 }

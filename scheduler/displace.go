@@ -38,6 +38,8 @@ const (
 	hostsPerPlan = 1 << 12
 	leastHosts   = 32
 	tasksPerHost = 8
+	// plansInFull is how many plans a round makes before each has a shrinking share of that.
+	plansInFull = 8
 	// mostRefusals bounds the passes in a row that place nothing.
 	mostRefusals = 8
 )
@@ -132,7 +134,7 @@ func (e *Engine) rankHosts(tier []int32) []ranked {
 }
 
 func laneDomain(d *demand, m *cluster.Machine) int32 {
-	if d.ties != nil && d.ties.lead != nil && d.ties.lead.Kind <= cluster.HardSpread {
+	if d.ties != nil && d.ties.lead != nil {
 		if domain := d.ties.lead.tally.Domain(m); domain != cluster.NoDomain && d.ties.lead.tally.Topology().Shared(domain) {
 			return domain
 		}
@@ -188,7 +190,9 @@ func (e *Engine) chooseSteps(tier []int32, pools []*pool) []step {
 	var keys []int64
 	steps := 0
 	for _, p := range pools {
-		p.steps = e.displacer.cheapest(p.steps, p.wanted)
+		if p.steps = e.displacer.cheapest(p.steps, p.wanted); p.lane != nil {
+			p.steps = grudge(p.steps, e.softSteps(&e.demands[tier[0]], p.steps[0].machine, p.wanted, true))
+		}
 		for i, s := range p.steps {
 			if i == 0 || s.key != p.steps[i-1].key {
 				keys = append(keys, s.key)

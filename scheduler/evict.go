@@ -17,21 +17,32 @@ func (e *Engine) admitSteps(steps []step, goal int) (exact bool) {
 		for ; i+1 < len(steps) && steps[i+1].machine == s.machine && steps[i+1].demand == s.demand; i++ {
 			s.tasks += steps[i+1].tasks
 		}
-		tasks := min(int64(s.tasks), d.waiting, int64(goal-e.tentative.tasks))
-		if held := e.displace(s.demand, s.machine, tasks); held < tasks {
-			if exact = false; held == 0 {
+		for left := int64(s.tasks); left > 0; {
+			tasks := min(left, d.waiting, int64(goal-e.tentative.tasks))
+			held := e.displace(s.demand, s.machine, tasks)
+			if held == 0 && tasks > 0 {
 				e.hostOf(s.machine).shunnedIn = x.search
 			}
-		}
-		for _, m := range x.freed {
-			exact = false
-			for fits := !x.avoid[m] && m.Present(); fits && d.waiting > 0 && e.tentative.tasks < goal; {
-				fits = d.class.Objection(m) == nil && e.propose(s.demand, m)
+			if left -= held; held == 0 || len(x.freed) == 0 {
+				exact, left = exact && held == tasks, 0
 			}
+			exact = !e.useFreed(s.demand, goal) && exact
 		}
-		x.freed = x.freed[:0]
 	}
 	return exact
+}
+
+// useFreed fills the room of the gangs that have just gone whole, and reports whether any had.
+func (e *Engine) useFreed(demand int32, goal int) bool {
+	x, d := &e.displacer, &e.demands[demand]
+	for _, m := range x.freed {
+		for fits := !x.avoid[m] && m.Present(); fits && d.waiting > 0 && e.tentative.tasks < goal; {
+			fits = d.class.Objection(m) == nil && e.propose(demand, m)
+		}
+	}
+	some := len(x.freed) > 0
+	x.freed = x.freed[:0]
+	return some
 }
 
 func tasksIn(steps []step) (tasks int64) {
@@ -42,17 +53,13 @@ func tasksIn(steps []step) (tasks int64) {
 }
 
 // displace lifts what is in the way of up to so many tasks on a machine, and proposes them. It
-// returns how many the ledger took.
+// stops once a gang has gone whole, and returns how many the ledger took.
 func (e *Engine) displace(demand int32, m *cluster.Machine, tasks int64) (held int64) {
 	x, d := &e.displacer, &e.demands[demand]
 	if tasks == 0 || !e.clearObstacles(e.obstaclesTo(d, m)) {
 		return 0
 	}
-	for freed := -1; held < tasks; held++ {
-		if freed != len(x.freed) {
-			freed = len(x.freed)
-			e.load(d, m)
-		}
+	for e.load(d, m); held < tasks && (held == 0 || len(x.freed) == 0); held++ {
 		if _, ok := e.cover(); !ok {
 			break
 		}

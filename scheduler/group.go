@@ -1,9 +1,36 @@
 package scheduler
 
 import (
+	"slices"
+
 	"github.com/sluice-scheduler/sluice/cluster"
 	"github.com/sluice-scheduler/sluice/costmodel"
 )
+
+// misfit is a gang of equal members, tied only to each other, for which no domain has room.
+type misfit struct {
+	rules    *cluster.Rules
+	topology *cluster.Topology
+	request  cluster.Vector
+	need     int
+}
+
+// misfitsKept bounds those that are remembered.
+const misfitsKept = 32
+
+// misfitOf returns the zero value for any other gang.
+func misfitOf(u *unit) misfit {
+	class := u.classes[0]
+	if ties := class.Ties(); len(u.classes) == 1 && len(ties) == 1 && ties[0].Kind == cluster.Together && ties[0].Tally.Empty() {
+		return misfit{class.Rules(), ties[0].Tally.Topology(), class.Request, u.need()}
+	}
+	return misfit{}
+}
+
+// followsFrom reports whether a gang is sure to fail where another has.
+func (m misfit) followsFrom(failed misfit) bool {
+	return m.rules == failed.rules && m.topology == failed.topology && m.need >= failed.need && m.request.Covers(failed.request)
+}
 
 // mightStart is a quick test of whether there is free room for enough of a gang.
 func (e *Engine) mightStart(u *unit) bool {
@@ -25,7 +52,7 @@ func (e *Engine) mightStart(u *unit) bool {
 			}
 		}
 	}
-	if u.kind != claimant && !covers(e.pooledRoom(), asked) {
+	if u.kind != claimant && (!covers(e.pooledRoom(), asked) || slices.ContainsFunc(e.pooled.misfits, misfitOf(u).followsFrom)) {
 		return false
 	}
 	search := e.sites.searchAll()
@@ -52,7 +79,13 @@ func (e *Engine) startGroup(u *unit) bool {
 		if e.sites.refresh(e.cluster); u.gang != nil && !e.mightStart(u) {
 			return false
 		}
-		return e.placeGroup(u) || u.gang != nil && e.puzzle(u)
+		if e.placeGroup(u) || u.gang != nil && e.puzzle(u) {
+			return true
+		}
+		if m := misfitOf(u); m.rules != nil && u.kind != claimant && len(e.pooled.misfits) < misfitsKept {
+			e.pooled.misfits = append(e.pooled.misfits, m)
+		}
+		return false
 	}) {
 		e.tentative.reset()
 		return false
@@ -85,15 +118,15 @@ func (e *Engine) placeGroup(u *unit) bool {
 	if seeding == nil {
 		return e.attempt(fill)
 	}
-	var best *cluster.Machine
+	var best []*cluster.Machine
 	most := need - 1
-	for _, m := range seeding.machines {
+	for seeds := range e.sowings(seeding) {
 		if e.attempt(func() bool {
-			enough := e.sow(seeding, m) && fill()
+			enough := e.sow(seeding, seeds) && fill()
 			if e.tentative.tasks > most {
-				best, most = m, e.tentative.tasks
+				best, most = seeds, e.tentative.tasks
 			}
-			return enough && (!e.anyWaits() || len(seeding.machines) == 1)
+			return enough && (!e.anyWaits() || !seeding.hard)
 		}) {
 			return true
 		}

@@ -88,8 +88,13 @@ func (e *Engine) firstToGo(h *host) int64 {
 		return h.first
 	}
 	h.first, h.lifted = noCeiling, h.machine.LiftedCount()
+	promised := slices.ContainsFunc(lots, func(l lot) bool { return l.state == cluster.Promised })
 	for i := range lots {
 		l := &lots[i]
+		if promised && l.state == cluster.Leaving {
+			h.first = min(h.first, topKey-1) // that room is most likely spoken for
+			continue
+		}
 		if at := slices.IndexFunc(l.tasks, func(t *cluster.Task) bool { return !t.Lifted() }); l.allowed && at >= 0 {
 			h.first = min(h.first, toll{l.level, (e.cluster.Now() - l.tasks[at].Since()).Seconds()}.key())
 		}

@@ -1,7 +1,11 @@
 package scheduler
 
 import (
+	"slices"
+
 	"github.com/sluice-scheduler/sluice/cluster"
+	"github.com/sluice-scheduler/sluice/costmodel"
+	"github.com/sluice-scheduler/sluice/flowgraph"
 	"github.com/sluice-scheduler/sluice/internal/grow"
 )
 
@@ -67,8 +71,52 @@ func (e *Engine) ladder(steps []step, d *demand, m *cluster.Machine, tasks, ceil
 	return steps
 }
 
+// softSteps returns what a demand's soft rules charge for so many tasks: those that go by its lane,
+// or all the others. It is nil if there are none.
+func (e *Engine) softSteps(d *demand, m *cluster.Machine, tasks int64, byLane bool) []flowgraph.Step {
+	var steps []flowgraph.Step
+	if d.ties != nil && slices.ContainsFunc(d.ties.bonds, func(b bond) bool { return b.Kind > cluster.HardSpread }) {
+		inLane := laneDomain(d, m) != cluster.NoDomain
+		steps = e.appendSteps(nil, d, &site{group: m.Group(), lead: m, machines: 1}, tasks, func(b *bond) bool {
+			return b.Kind > cluster.HardSpread && (inLane && d.ties.onLane(b)) == byLane
+		})
+	}
+	if cost := dislike(d.rules, m.Group().Type); cost > 0 && !byLane {
+		if steps == nil {
+			steps = []flowgraph.Step{{Capacity: tasks}}
+		}
+		for i := range steps {
+			steps[i].Cost += cost
+		}
+	}
+	return steps
+}
+
+// grudged multiplies the work by one more than the units of cost that soft rules charge for a task,
+// after so many. So they can outweigh work, but never a priority.
+func (t toll) grudged(soft []flowgraph.Step, after int64) toll {
+	if _, cost := margins(soft, after); cost != noCeiling {
+		t.work *= 1 + float64(cost)/float64(costmodel.Unit)
+	}
+	return t
+}
+
+// grudge applies a lane's soft steps to those of its machines, which are in order.
+func grudge(steps []step, soft []flowgraph.Step) (grudged []step) {
+	if soft == nil {
+		return steps
+	}
+	for _, s := range steps {
+		for range s.tasks {
+			grudged = append(grudged, step{machine: s.machine, tasks: 1, key: tollAt(s.key).grudged(soft, int64(len(grudged))).key()})
+		}
+	}
+	return grudged
+}
+
 func (e *Engine) climb(steps []step, d *demand, m *cluster.Machine, tasks, ceiling int64, entry toll) []step {
 	p, first := &e.displacer.picker, len(steps)
+	soft, climbed := e.softSteps(d, m, tasks, false), int64(0)
 	for e.load(d, m); tasks > 0; entry = (toll{}) {
 		cost, ok := e.cover()
 		if !ok {
@@ -76,11 +124,12 @@ func (e *Engine) climb(steps []step, d *demand, m *cluster.Machine, tasks, ceili
 		}
 		// The tasks that fit in what the victims leave over share their toll.
 		s := step{machine: m, tasks: 1}
-		for ; int64(s.tasks) < tasks && p.fits(p.room); s.tasks++ {
+		for ; int64(s.tasks) < tasks && len(soft) <= 1 && p.fits(p.room); s.tasks++ {
 			addShares(p.room, p.need, -1)
 		}
 		cost = cost.plus(entry)
-		s.key, tasks = toll{cost.level, cost.work / float64(s.tasks)}.key(), tasks-int64(s.tasks)
+		s.key = toll{cost.level, cost.work / float64(s.tasks)}.grudged(soft, climbed).key()
+		tasks, climbed = tasks-int64(s.tasks), climbed+int64(s.tasks)
 		switch last := len(steps) - 1; {
 		case last >= first && s.key <= steps[last].key:
 			steps[last].tasks += s.tasks

@@ -9,14 +9,15 @@ import (
 // displacer plans room for one unit at the cost of running tasks. A plan is tentative holdings,
 // and the tasks that the ledger counts as gone for their sake.
 type displacer struct {
-	plan   uint64 // counts them
-	policy policy
-	unit   *unit
-	avoid  map[*cluster.Machine]bool
-	lifted []*cluster.Task
-	prey   map[*cluster.Class]*prey
-	herds  map[*cluster.Gang]*herd
-	within map[*cluster.Limit][]*cluster.Machine
+	plan         uint64 // counts them
+	plansInRound int
+	policy       policy
+	unit         *unit
+	avoid        map[*cluster.Machine]bool
+	lifted       []*cluster.Task
+	prey         map[*cluster.Class]*prey
+	herds        map[*cluster.Gang]*herd
+	within       map[*cluster.Limit][]*cluster.Machine
 	// anywhere answers for the tasks that might move.
 	anywhere search
 
@@ -85,8 +86,12 @@ func (e *Engine) displaceFor(u *unit, goal int) bool {
 	}
 	defer e.endPlan()
 	e.beginPlan(u, evicting, nil)
-	// Victims can undo what let earlier tasks in. For one task they cannot.
-	if !e.makePlan(goal, nil) && (goal == u.need() || !slices.ContainsFunc(e.demands, func(d demand) bool { return d.ordered }) || !e.makePlan(u.need(), nil)) {
+	found := e.makePlan(goal, nil)
+	if !found && goal > u.need() && slices.ContainsFunc(e.demands, func(d demand) bool { return d.ordered }) {
+		// One task's victims may have undone what let an earlier one in. A lone task has no earlier one.
+		found = e.makePlan(u.need(), nil)
+	}
+	if !found {
 		return false
 	}
 	e.carryOut(e.rehouse())
@@ -97,6 +102,7 @@ func (e *Engine) beginPlan(u *unit, p policy, avoid map[*cluster.Machine]bool) {
 	e.sites.refresh(e.cluster)
 	x := &e.displacer
 	x.plan++
+	x.plansInRound++
 	x.search++
 	x.policy, x.unit, x.avoid, x.anywhere = p, u, avoid, e.sites.searchAll()
 }
@@ -118,82 +124,93 @@ func (e *Engine) makePlan(goal int, pleases func() bool) bool {
 	x, u := &e.displacer, e.displacer.unit
 	e.tentative.reset()
 	e.demandAll(u, func(class *cluster.Class) int { return class.WaitingCount() - class.PromisedCount() })
-	seeds := []*cluster.Machine{nil}
 	x.wanted = int64(goal)
-	seeding := (*seeding)(nil)
+	var seeding *seeding
 	if tie := unsettled(u.classes); u.kind != crowd && goal > 1 && tie != nil && tie.Kind.Needs() {
-		if seeding = e.planSeeding(u, tie); seeding != nil {
-			seeds = seeding.machines
-		}
+		seeding = e.planSeeding(u, tie)
+	}
+	sowings := slices.Values([][]*cluster.Machine{nil})
+	if seeding != nil {
+		sowings = e.sowings(seeding)
 	}
 	tiers := e.tiers(u.gang != nil && goal < u.gang.WaitingCount())
-	plan := func(seed *cluster.Machine) bool {
-		x.lifted = x.lifted[:0]
-		if seed != nil && !e.sow(seeding, seed) {
-			return false
+	for seeds := range sowings {
+		plan := func(tiers [][]int32) bool {
+			x.lifted = x.lifted[:0]
+			return (seeds == nil || e.sow(seeding, seeds)) && e.displaceTiers(tiers, goal)
 		}
-		for _, tier := range tiers {
-			e.displaceTier(tier, goal, max(leastHosts, hostsPerPlan/len(tiers)))
-		}
-		e.spare()
-		return e.tentative.tasks >= u.need() && (!slices.ContainsFunc(x.lifted, e.orders) || e.replay())
-	}
-	for _, seed := range seeds {
-		if e.planTwice(tiers, goal, func() bool { return plan(seed) }, pleases) {
+		if e.planTwice(tiers, goal, plan, func() bool { return pleases == nil || pleases() }) {
 			return true
 		}
+		x.lifted = x.lifted[:0]
 	}
-	x.lifted = x.lifted[:0]
 	return false
+}
+
+// displaceTiers makes room for one size after another, and reports whether the result is a sound plan.
+func (e *Engine) displaceTiers(tiers [][]int32, goal int) bool {
+	x := &e.displacer
+	for _, tier := range tiers {
+		e.displaceTier(tier, goal, max(leastHosts, hostsPerPlan/len(tiers)/(1+x.plansInRound/plansInFull)))
+	}
+	e.spare()
+	return e.tentative.tasks >= x.unit.need() && (!slices.ContainsFunc(x.lifted, e.orders) || e.replay())
 }
 
 // planTwice keeps the better of two plans if the first leaves tasks out: a size that went early
 // may have taken the only machine of a later one, so in the second the losers go first.
-func (e *Engine) planTwice(tiers [][]int32, goal int, plan, pleases func() bool) bool {
-	final := func(ok bool) bool { return ok && (pleases == nil || pleases()) }
-	first, retry := slices.Clone(tiers), false
-	worth := int64(0)
-	if e.attempt(func() bool {
-		ok := plan()
-		if ok {
-			worth = e.tentative.worth
+func (e *Engine) planTwice(tiers [][]int32, goal int, plan func([][]int32) bool, pleases func() bool) bool {
+	var second [][]int32
+	firstWorth := int64(-1)
+	kept := e.attempt(func() bool {
+		sound := plan(tiers)
+		if sound {
+			firstWorth = e.tentative.worth
 		}
-		if e.tentative.tasks > 0 && e.tentative.tasks < goal && len(tiers) <= mostRetriedTiers {
-			lost := func(tier []int32) bool {
-				return slices.ContainsFunc(tier, func(i int32) bool { return e.demands[i].waiting > 0 })
-			}
-			losers := slices.DeleteFunc(slices.Clone(first), func(tier []int32) bool { return !lost(tier) })
-			copy(tiers, append(losers, slices.DeleteFunc(slices.Clone(first), lost)...))
-			retry = !slices.EqualFunc(tiers, first, slices.Equal)
+		if e.tentative.tasks > 0 && e.tentative.tasks < goal {
+			second = e.losersFirst(tiers)
 		}
-		return !retry && final(ok)
-	}) {
-		return true
+		return second == nil && sound && pleases()
+	})
+	if second == nil {
+		return kept
 	}
-	if !retry {
-		return false
-	}
-	if e.attempt(func() bool { return final(plan() && e.tentative.worth > worth) }) {
-		return true
-	}
-	copy(tiers, first)
-	return worth > 0 && e.attempt(func() bool { return final(plan()) })
+	return e.attempt(func() bool { return plan(second) && e.tentative.worth > firstWorth && pleases() }) ||
+		firstWorth >= 0 && e.attempt(func() bool { return plan(tiers) && pleases() })
 }
 
-// tiers divides the demands into those that one flow can serve: of one size, and with no ties.
+// losersFirst puts the tiers that still wait before the others. It returns nil if that is no change,
+// or there are too many to try again.
+func (e *Engine) losersFirst(tiers [][]int32) [][]int32 {
+	var losers, winners [][]int32
+	for _, tier := range tiers {
+		if slices.ContainsFunc(tier, func(i int32) bool { return e.demands[i].waiting > 0 }) {
+			losers = append(losers, tier)
+		} else {
+			winners = append(winners, tier)
+		}
+	}
+	if losers = append(losers, winners...); len(tiers) > mostRetriedTiers || slices.EqualFunc(losers, tiers, slices.Equal) {
+		return nil
+	}
+	return losers
+}
+
+// tiers divides the demands into those that one flow can serve: of one size, with no ties and no preferences.
 // The largest go first, unless only some need to.
 func (e *Engine) tiers(smallestFirst bool) (tiers [][]int32) {
 	bySize := map[sketch][]int{}
 	for i := range e.demands {
 		d := &e.demands[i]
+		plain := d.ties == nil && d.rules.Indifferent()
 		at := slices.IndexFunc(bySize[d.sketch], func(tier int) bool {
-			return d.ties == nil && slices.Equal(d.class.Request, e.demands[tiers[tier][0]].class.Request)
+			return plain && slices.Equal(d.class.Request, e.demands[tiers[tier][0]].class.Request)
 		})
 		if at >= 0 {
 			tiers[bySize[d.sketch][at]] = append(tiers[bySize[d.sketch][at]], int32(i))
 			continue
 		}
-		if d.ties == nil {
+		if plain {
 			bySize[d.sketch] = append(bySize[d.sketch], len(tiers))
 		}
 		tiers = append(tiers, []int32{int32(i)})
@@ -202,68 +219,4 @@ func (e *Engine) tiers(smallestFirst bool) (tiers [][]int32) {
 		slices.Reverse(tiers)
 	}
 	return tiers
-}
-
-// carryOut applies a plan. If all its victims stop at once its tasks start, and otherwise
-// their room is promised.
-func (e *Engine) carryOut(moves map[*cluster.Task]*cluster.Machine) {
-	x, stats := &e.displacer, &e.result.Stats
-	e.result.Deltas = slices.Grow(e.result.Deltas, len(x.lifted)+e.tentative.tasks)
-	atOnce := true
-	for _, t := range x.lifted {
-		if m := moves[t]; m != nil {
-			e.move(t, m)
-		}
-		atOnce = atOnce && (t.State().IsClaim() || t.State() == cluster.Running && !t.Class().Policy().Lingers)
-	}
-	for _, t := range x.lifted {
-		switch {
-		case moves[t] != nil:
-		case t.State() == cluster.Promised || t.State() == cluster.Kept:
-			e.cluster.DropClaim(t)
-		case t.State() == cluster.Running:
-			e.tell(Preempt, t)
-			e.cluster.Evict(t)
-			e.reserver.notice(t)
-			stats.Preempted++
-		case t.Lifted(): // it is leaving, or a reservation that now waits for the newcomer too
-			e.cluster.PutBack(t)
-		}
-	}
-	if e.pooled.known = false; atOnce {
-		e.dropGangClaims(x.unit)
-		e.commit()
-	} else {
-		e.claim(cluster.Promised)
-	}
-}
-
-func (e *Engine) dropGangClaims(u *unit) {
-	if u.gang != nil {
-		for _, claim := range u.claims() {
-			e.cluster.DropClaim(claim)
-		}
-	}
-}
-
-// claim turns the tentative tasks into claims, in place of any reservation that they had.
-func (e *Engine) claim(kind cluster.State) {
-	for _, claim := range e.displacer.unit.claims() {
-		if claim.State() == cluster.Reserved && (claim.Class().Gang() != nil || e.holdsAny(claim.Class())) {
-			e.cluster.DropClaim(claim)
-		}
-	}
-	for _, m := range e.tentative.machines {
-		for _, h := range e.tentative.on(m) {
-			for class, n := e.demands[h.demand].class, h.tasks; n > 0; n-- {
-				e.cluster.Unconfirm(class, m)
-				e.cluster.Claim(class, m, kind)
-			}
-		}
-	}
-	e.tentative.reset()
-}
-
-func (e *Engine) holdsAny(class *cluster.Class) bool {
-	return slices.ContainsFunc(e.tentative.holdings, func(h holding) bool { return h.tasks > 0 && e.demands[h.demand].class == class })
 }

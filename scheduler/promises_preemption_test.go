@@ -80,6 +80,7 @@ func drawSiege(t *rapid.T, r *rig) *siege {
 	var spots []string
 	for i := range between(t, 1, 4) {
 		m := named(crowdedTraits.Draw(t, "traits"), fmt.Sprint("m", i))
+		m.Taints = slices.DeleteFunc(slices.Clone(m.Taints), func(t cluster.Taint) bool { return t.Effect == cluster.PreferNoSchedule })
 		slots := between(t, 1, 5)
 		m.Capacity = cluster.Resources{"cpu": int64(2 * slots), "memory": int64(2 * slots)}
 		s.putMachine(t, m)

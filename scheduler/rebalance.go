@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -137,5 +138,28 @@ func (e *Engine) costAt(t *cluster.Task, m *cluster.Machine) int64 {
 	if rules := t.Class().Rules(); rules.Allow(g.Type) {
 		cost += dislike(rules, g.Type)
 	}
-	return cost
+	return cost + e.softCostAt(t.Class(), m)
+}
+
+// softCostAt returns what a class's soft ties charge a task that the ledger counts on the machine.
+func (e *Engine) softCostAt(class *cluster.Class, m *cluster.Machine) (sum int64) {
+	ties, weights := class.Ties(), 1e-9
+	counts := func(tie *cluster.Tie) bool { return tie.Kind > cluster.HardSpread && !tie.Tally.Empty() }
+	for i := range ties {
+		if counts(&ties[i]) {
+			weights += math.Abs(float64(ties[i].Weight))
+		}
+	}
+	for i := range ties {
+		if tie := ties[i]; counts(&tie) {
+			b := bond{&tie, &gauge{tally: tie.Tally, least: int64(tie.Tally.Least())}, math.Abs(float64(tie.Weight)) / weights}
+			c := b.cellAt(&site{group: m.Group(), lead: m, machines: 1})
+			if tie.Self && c.count > 0 {
+				c.count--
+			}
+			cost, _ := e.costIn(c, &b, 0)
+			sum += cost
+		}
+	}
+	return sum
 }

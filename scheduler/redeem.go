@@ -104,9 +104,23 @@ func (e *Engine) dropSpoiled(u *unit, claims []*cluster.Task, prospects []cluste
 	broken := u.gang != nil && u.gang.WaitingCount() > 0 && good < u.need()
 	stalled := !slices.Contains(prospects, cluster.Later)
 	for i, claim := range claims {
-		if claim.Machine() != nil && (claim.State() == cluster.Reserved || !e.cluster.Fresh(claim)) &&
-			(broken || prospects[i] == cluster.Never || stalled && claim.State() == cluster.Promised) {
+		switch {
+		case claim.Machine() == nil || claim.State() != cluster.Reserved && e.cluster.Fresh(claim):
+		case broken || prospects[i] == cluster.Never:
 			e.cluster.DropClaim(claim)
+		case stalled && claim.State() == cluster.Promised:
+			e.agenda.stalled = append(e.agenda.stalled, claim)
 		}
 	}
+}
+
+// dropStalled drops the promises whose room is free but that nothing in the round has let their
+// tasks use. It reports whether there were any.
+func (e *Engine) dropStalled() bool {
+	stalled := e.agenda.stalled
+	e.agenda.stalled = nil
+	for _, claim := range stalled {
+		e.cluster.DropClaim(claim)
+	}
+	return len(stalled) > 0
 }

@@ -12,7 +12,7 @@ func (e *Engine) Round() Result {
 	e.begin()
 	e.expire()
 	e.nominate()
-	for e.work(); e.reserve() || e.cluster.Stirring() || e.rebalance(); {
+	for e.work(); e.dropStalled() || e.reserve() || e.cluster.Stirring() || e.rebalance(); {
 		e.work()
 	}
 	return e.emit()
@@ -53,7 +53,7 @@ func (e *Engine) place() {
 func (e *Engine) begin() {
 	e.cluster.BeginRound()
 	e.result, e.agenda.width, e.pooled.known = Result{}, wholeAgenda, false
-	e.puzzleWork = 0
+	e.puzzleWork, e.displacer.plansInRound = 0, 0
 	e.reserver.attempts = 0
 	e.beginMoves()
 	e.sites.refresh(e.cluster)

@@ -24,7 +24,8 @@ type demand struct {
 	// urgent tasks go before all that are not, whatever they are worth.
 	urgent bool
 	// ordered tasks start in the order of their admission, and repair leaves them be.
-	ordered bool
+	// A seed is, so that it starts before the rest of its group.
+	ordered, seed bool
 	// stay, if above zero, says that the tasks run already, and at what cost.
 	stay int64
 

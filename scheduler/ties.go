@@ -137,8 +137,7 @@ func (e *Engine) entangle(d *demand) {
 			ordered = ordered || g.orders && !e.joinsOnly(d, tally)
 		}
 	}
-	// What is held already keeps its place in the sequence.
-	d.ordered = ordered || d.ordered && d.waiting == 0
+	d.ordered = ordered || d.seed
 }
 
 func (e *Engine) joinsOnly(d *demand, tally *cluster.Tally) bool {
