@@ -22,7 +22,7 @@ generate: bin/.buf bin/.generate
 
 bench:
 	go run ./cmd/sluice bench
-	go test -run '^$$' -bench . -benchtime 1x ./bench/...
+	go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./bench/...
 
 # ARGS selects a part; ARGS=--help says how. Only the tables go to standard output.
 bench-solver:

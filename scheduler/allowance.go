@@ -12,6 +12,8 @@ const (
 	// With fewer than fewTasks there is little to even out. Such a site takes all that
 	// it paid for. Where passes are dear, it takes all that fits after the first.
 	fewTasks = 8
+	// With sitesToSpare for each task, it does in the first too.
+	sitesToSpare = 4
 )
 
 // allowance is how much of a pass's flow a site will take.
@@ -41,7 +43,8 @@ func (e *Engine) setAllowances() {
 			}
 		}
 	}
-	hurry := p.passes > 0 && len(e.market.order) > fewSites
+	sites := int64(len(e.market.order))
+	hurry := sites > fewSites && (p.passes > 0 || sites > sitesToSpare*e.market.supply)
 	for i := range stalls {
 		if a := &p.allowances[i]; a.units > 0 {
 			o := &e.market.offers[stalls[i].offer]

@@ -109,7 +109,8 @@ func (e *Engine) gainToChase(solves int) (int64, bool) {
 		})
 	}
 	// Choices matter most where there are few sites to choose from or room is short.
-	matters := len(n.stalls) <= fewSites || 32*waiting > k.supply
+	// The last few tasks of a large wave are too few to matter.
+	matters := (len(n.stalls) <= fewSites || 32*waiting > k.supply) && (len(k.order) <= fewSites*fewSites || 4*k.supply > int64(e.tentative.tasks+len(e.plan.portions)))
 	if matters && solves <= fineSolves && int64(links*solves) <= fineLinks+k.supply/4 {
 		return smallGain, true
 	}
