@@ -67,7 +67,8 @@ func (c *Cluster) classOf(spec *TaskSpec, key string, b *badge, gang *Gang) *Cla
 		constraints.owner = spec.Owner
 	}
 	rulesID := constraints.id()
-	id := classID(spec, key, rulesID, peers, b, gang)
+	profile := c.profileOf(spec)
+	id := classID(spec, key, rulesID, peers, b, gang).profile(&profile)
 	class := c.classes[string(id)]
 	if class == nil {
 		c.serials++
@@ -75,7 +76,7 @@ func (c *Cluster) classOf(spec *TaskSpec, key string, b *badge, gang *Gang) *Cla
 			id:     string(id),
 			serial: c.serials,
 			key:    key,
-			spec:   TaskSpec{Request: maps.Clone(spec.Request), Gang: spec.Gang, Policy: spec.Policy, Unsupported: spec.Unsupported},
+			spec:   TaskSpec{Request: maps.Clone(spec.Request), Gang: spec.Gang, Policy: spec.Policy, Profile: profile.clone(), Unsupported: spec.Unsupported},
 			rules:  c.holdRules(constraints, string(rulesID)),
 			peers:  peers,
 			gang:   gang,

@@ -39,6 +39,9 @@ type Options struct {
 	TaskKey func(*TaskSpec) string
 	// MachineKey, if set, keeps machines with different keys in different groups.
 	MachineKey func(*Machine) string
+	// Kinds, Programs and Inputs keep tasks that differ in that part of their [Profile] in
+	// different classes. Kinds also keeps machines with different mixes in different groups.
+	Kinds, Programs, Inputs bool
 	// Preemption and Migration say that the scheduler does these, so that more can wake
 	// a class that sleeps.
 	Preemption, Migration bool
@@ -53,6 +56,8 @@ type Cluster struct {
 	byIndex    table[Machine]
 	present    int
 	enclosures map[string]*enclosure
+	named      map[string][]*Machine
+	racks      map[string]*Rack
 	avoided    map[Owner]int // how many present machines avoid each owner
 	types      typeIndex
 	groups     groupIndex
@@ -103,6 +108,8 @@ func New(options Options) *Cluster {
 		space:      newSpace(options.OptionalResources),
 		machines:   map[string]*Machine{},
 		enclosures: map[string]*enclosure{},
+		named:      map[string][]*Machine{},
+		racks:      map[string]*Rack{},
 		avoided:    map[Owner]int{},
 		types:      newTypeIndex(),
 		groups:     groupIndex{byHash: map[uint64]*Group{}},

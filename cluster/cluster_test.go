@@ -124,18 +124,19 @@ func TestHugeForeignTasksLeaveExactRoom(t *testing.T) {
 	}
 }
 
-func TestSamplesAreBounded(t *testing.T) {
-	c := hosts(t, 1)
-	must(t, c.Occupy(1, TaskSpec{}, "m0"))
-	for i := range int64(100) {
-		must(t, c.ObserveMachine("m0", MachineSample{DiskBandwidth: i}))
-		must(t, c.ObserveTask(1, TaskSample{CPU: i}))
+func TestLoadIsTheHigherOfTheMachinesAndItsTasks(t *testing.T) {
+	c := New(Options{})
+	must(t, c.SetMachine(MachineSpec{ID: "m", Capacity: Resources{CPU: 100, Memory: 100}}))
+	must(t, c.Occupy(1, TaskSpec{}, "m"))
+	must(t, c.ObserveMachine("m", MachineSample{CPU: 0.25, Memory: 1}))
+	must(t, c.ObserveMachine("m", MachineSample{CPU: 0.25, Memory: 0.5}))
+	must(t, c.ObserveTask(1, TaskSample{CPU: 50, Memory: 10}))
+	if got := c.Machine("m").Load(); got != (Load{0.5, 0.75}) {
+		t.Errorf("load %v", got)
 	}
-	if s := c.Machine("m0").Samples(); len(s) != MachineSamplesKept || s[len(s)-1].DiskBandwidth != 99 {
-		t.Errorf("machine samples %v", s)
-	}
-	if s := slices.Collect(c.Machine("m0").Tasks())[0].Samples(); len(s) != TaskSamplesKept || s[0].CPU != 100-TaskSamplesKept {
-		t.Errorf("task samples %v", s)
+	must(t, c.Finish(1, true))
+	if got := c.Machine("m").Load(); got != (Load{0.25, 0.75}) {
+		t.Errorf("load %v once the task has gone", got)
 	}
 }
 

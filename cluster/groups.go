@@ -23,6 +23,8 @@ type Group struct {
 	Tasks int64
 	// Limits are those of the machines' enclosures, outermost first.
 	Limits []*Limit
+	// Mix is [Machine.Mix].
+	Mix Mix
 	// Key is what [Options.MachineKey] said of the machines.
 	Key      string
 	Machines []*Machine
@@ -94,6 +96,8 @@ func (g *Group) describe(m *Machine, key string, domains []int32) {
 		g.Capacity[d], g.Free[d] = capacity, max(0, m.free[d])
 		hash = mix(mix(hash, uint64(capacity)), uint64(g.Free[d]))
 	}
+	g.Mix = m.mix
+	hash = mix(hash, uint64(m.mix[Rabbit])<<42^uint64(m.mix[Devil])<<21^uint64(m.mix[Turtle]))
 	g.company, g.domains = m.company, append(g.domains[:0], domains...)
 	hash = mix(mixText(hash, key), g.company)
 	for _, d := range domains {
@@ -117,7 +121,7 @@ func mixText(hash uint64, text string) uint64 {
 }
 
 func (g *Group) sameAs(h *Group) bool {
-	return g.Type == h.Type && g.Tasks == h.Tasks && g.Key == h.Key && g.company == h.company && slices.Equal(g.domains, h.domains) &&
+	return g.Type == h.Type && g.Tasks == h.Tasks && g.Key == h.Key && g.Mix == h.Mix && g.company == h.company && slices.Equal(g.domains, h.domains) &&
 		slices.Equal(g.Free, h.Free) && slices.Equal(g.Capacity, h.Capacity) && slices.Equal(g.Limits, h.Limits)
 }
 

@@ -126,5 +126,5 @@ func classID(spec *TaskSpec, key string, rules identity, peers *peerRules, b *ba
 			id = id.text(name).number(amount)
 		}
 	}
-	return id
+	return id.text("") // no resource has that name
 }

@@ -142,6 +142,9 @@ func (c *Cluster) charge(class *Class, m *Machine, change int32, state State) {
 	for _, e := range m.within {
 		e.used += int64(change)
 	}
+	if c.options.Kinds {
+		m.mix[class.spec.Profile.Kind] += change
+	}
 	c.count(class, m, change, false, state)
 	c.markStale(m)
 }

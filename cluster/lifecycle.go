@@ -1,18 +1,26 @@
 package cluster
 
+import "math"
+
 // What a round decides takes effect through these methods. None may be called while a
 // transaction is open.
 
-// Start gives room that was admitted to the class's oldest waiting task, on the
-// least busy leaf of the machine.
-func (c *Cluster) Start(class *Class, m *Machine) *Task {
+// Start gives room that was admitted to the class's oldest waiting task, on the leaf of the
+// machine where it has least to bear, and of those the least busy. The burden may be nil.
+func (c *Cluster) Start(class *Class, m *Machine, burden *Burden) *Task {
 	t := class.Oldest()
 	c.dequeue(t)
 	t.state, t.waited, t.since, t.round = Running, c.now-t.since, c.now, c.round
-	c.attach(t, m, m.parts.pick())
+	for kind, n := range m.parts[0].mix {
+		t.met[kind] = uint8(min(n, math.MaxUint8))
+	}
+	c.attach(t, m, m.parts.pick(burden))
 	c.note(t, 1)
 	return t
 }
+
+// Placed reports whether a running task was started by a round, and not by someone else.
+func (t *Task) Placed() bool { return t.round > 0 }
 
 // Fresh reports whether a task was started or moved, or a claim made, in the present round.
 func (c *Cluster) Fresh(t *Task) bool { return t.round == c.round }
@@ -41,8 +49,8 @@ func (c *Cluster) Retire(t *Task) {
 
 // Move gives room that was admitted for its class to a running task, and returns the
 // leaf. One that lingers stays where it is, leaving, and the room is kept for its like.
-func (c *Cluster) Move(t *Task, m *Machine) (part string) {
-	leaf := m.parts.pick()
+func (c *Cluster) Move(t *Task, m *Machine, burden *Burden) (part string) {
+	leaf := m.parts.pick(burden)
 	if t.class.Policy().Lingers {
 		c.Unconfirm(t.class, m)
 		claim := c.Claim(t.class, m, Kept)
@@ -123,7 +131,9 @@ func (c *Cluster) detach(t *Task) {
 // touch tells all that depends on who is on a machine that a task has come or gone.
 func (c *Cluster) touch(t *Task, change int) {
 	t.machine.version++
-	t.machine.parts.count(t.part, int64(change))
+	if t.countUse(float64(change)); !t.state.IsClaim() {
+		t.machine.parts.count(t, int32(change))
+	}
 	c.countLevel(t.class, change)
 	c.alert(t.class.tallies...)
 }

@@ -23,14 +23,20 @@ type Machine struct {
 
 	present, stale, retype, opened, altered bool
 
-	id      string
-	tasks   []*Task
-	claims  []*Task
-	parts   partTree
-	labels  map[string]string
-	taints  []Taint
-	avoids  []Owner
-	samples []MachineSample
+	id          string
+	tasks       []*Task
+	claims      []*Task
+	parts       partTree
+	labels      map[string]string
+	taints      []Taint
+	avoids      []Owner
+	name, shape string
+	rack        *Rack
+	space       *space
+
+	mix                Mix
+	measured, tasksUse usage
+	withheld           Resources
 }
 
 // ID returns the id that the machine was added under.
@@ -95,14 +101,14 @@ func (c *Cluster) SetMachine(spec MachineSpec) error {
 	c.learnResources(spec.Capacity)
 	m := c.machines[spec.ID]
 	if m == nil {
-		m = &Machine{id: spec.ID}
+		m = &Machine{id: spec.ID, space: &c.space}
 		m.index = c.byIndex.add(m)
 		c.machines[m.id] = m
 	}
 	c.setAvoids(m, spec.Avoids)
 	c.withdraw(m)
 	m.labels, m.taints = maps.Clone(spec.Labels), slices.Clone(spec.Taints)
-	m.setParts(spec.Parts)
+	m.setParts(&spec)
 	capacity := c.space.capacity(spec.Capacity)
 	capacity[Slots] = min(taskLimit(spec.MaxTasks), m.parts.capacity())
 	m.setCapacity(capacity)
@@ -114,6 +120,7 @@ func (c *Cluster) SetMachine(spec MachineSpec) error {
 	m.present, m.altered = true, true
 	c.present++
 	c.space.average = nil
+	c.locate(m, &spec)
 	c.types.indexLabels(m)
 	c.markRetype(m)
 	c.markOpened(m)
@@ -138,17 +145,6 @@ func (c *Cluster) RemoveMachine(id string) error {
 	return nil
 }
 
-// ObserveMachine records a sample of the machine's load.
-func (c *Cluster) ObserveMachine(id string, s MachineSample) error {
-	m := c.machines[id]
-	if m == nil {
-		return ErrUnknownMachine
-	}
-	m.samples = keepLatest(m.samples, s, MachineSamplesKept)
-	c.markStale(m) // its key may depend on the samples
-	return nil
-}
-
 // withdraw takes the machine out of everything that lists present machines, and lifts
 // all that is on it.
 func (c *Cluster) withdraw(m *Machine) {
@@ -162,6 +158,7 @@ func (c *Cluster) withdraw(m *Machine) {
 	m.present = false
 	c.present--
 	c.space.average = nil
+	c.dislocate(m)
 	c.groups.leave(m)
 	c.types.leave(m)
 	c.types.unindexLabels(m)

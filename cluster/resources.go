@@ -198,6 +198,9 @@ func (c *Cluster) dominant(request Vector) int {
 	return best
 }
 
+// ResourceName returns the name of an element of a [Vector].
+func (c *Cluster) ResourceName(d int) string { return c.space.names[d] }
+
 // Lacks names a resource of which the class asks more than any machine has, even
 // when empty. It returns "" if there is none.
 func (c *Cluster) Lacks(class *Class) string {

@@ -52,11 +52,24 @@ func (m *Machine) recount(d int) {
 	if m.free[d] = m.capacity[d]; m.capacity[d] == unbound {
 		m.free[d] = math.MaxInt64
 	}
+	if len(m.withheld) > 0 {
+		m.debitOne(d, max(0, m.withheld[m.space.names[d]]))
+	}
 	for t := range m.Occupants() {
 		if !t.lifted {
 			m.debitOne(d, t.class.Request[d])
 		}
 	}
+}
+
+// Holds reports whether the machine would hold a request if it were empty.
+func (m *Machine) Holds(request Vector) bool {
+	for d, amount := range request {
+		if amount > m.capacity[d] && m.Binds(d) {
+			return false
+		}
+	}
+	return true
 }
 
 // Binds reports whether an element of a request counts on the machine.

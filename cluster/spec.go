@@ -9,6 +9,8 @@ type Resources map[string]int64
 // MachineSpec describes a machine.
 type MachineSpec struct {
 	ID string
+	// Name is another way for an [Input] to name the machine.
+	Name string
 	// Capacity is what tasks may use in all. A resource that is absent is zero,
 	// unless the cluster was told that it is optional.
 	Capacity Resources
@@ -21,7 +23,8 @@ type MachineSpec struct {
 	// Parts is the topology inside the machine. Tasks run on its leaves.
 	Parts []Part
 	// Within is the topology above the machine, outermost first.
-	Within []Enclosure
+	Within    []Enclosure
+	Penalties Penalties
 }
 
 // Part is a socket, a core, a processing unit or any other level inside a
@@ -29,8 +32,9 @@ type MachineSpec struct {
 type Part struct {
 	ID string
 	// MaxTasks limits the tasks on this part and below it. Zero means no limit.
-	MaxTasks int64
-	Parts    []Part
+	MaxTasks  int64
+	Parts     []Part
+	Penalties Penalties
 }
 
 // Enclosure is a rack, a coordinator or any other level that holds machines.
@@ -58,6 +62,7 @@ type TaskSpec struct {
 	Peers     Peers
 	Gang      GangSpec
 	Policy    Policy
+	Profile   Profile
 	// Unsupported names a hard requirement that the caller could not express.
 	// Such a task waits, since placing it might break that requirement.
 	Unsupported string

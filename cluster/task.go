@@ -46,12 +46,13 @@ type Task struct {
 	position      int32 // in its machine's tasks or claims, or in its class's queue
 	state         State
 	lifted        bool
+	met           [Kinds]uint8 // the mix on its machine when it started
 
 	inBadge, inGang, inTimers, inClaims int32
 
-	badge   *badge
-	owner   unique.Handle[Owner]
-	samples []TaskSample
+	badge *badge
+	owner unique.Handle[Owner]
+	use   *usage
 }
 
 // ID returns the id that the task was submitted under.
@@ -165,19 +166,6 @@ func (c *Cluster) Finish(id TaskID, completed bool) error {
 	c.leaveClass(t.class)
 	delete(c.tasks, id)
 	c.sweepTallies()
-	return nil
-}
-
-// ObserveTask records a sample of what the task uses.
-func (c *Cluster) ObserveTask(id TaskID, s TaskSample) error {
-	t := c.tasks[id]
-	if t == nil {
-		return ErrUnknownTask
-	}
-	t.samples = keepLatest(t.samples, s, TaskSamplesKept)
-	if t.machine != nil {
-		c.markStale(t.machine) // its key may depend on the samples
-	}
 	return nil
 }
 

@@ -75,7 +75,7 @@ func (s *TaskSpec) Validate() error {
 			return &InvalidError{fmt.Sprintf("Tolerations[%d].Effect", i), "is unknown"}
 		}
 	}
-	if err := cmp.Or(s.Peers.validate(), s.Gang.validate(), s.Policy.validate()); err != nil {
+	if err := cmp.Or(s.Peers.validate(), s.Gang.validate(), s.Policy.validate(), s.Profile.validate()); err != nil {
 		return err
 	}
 	return nil
@@ -122,6 +122,18 @@ func (g *GangSpec) validate() *InvalidError {
 		return &InvalidError{"Gang.Min", "is negative"}
 	case g.ID == "" && *g != GangSpec{}:
 		return &InvalidError{"Gang.ID", "is empty"}
+	}
+	return nil
+}
+
+func (p *Profile) validate() *InvalidError {
+	if p.Kind >= Kinds {
+		return &InvalidError{"Profile.Kind", "is unknown"}
+	}
+	for i, input := range p.Inputs {
+		if input.Bytes < 0 {
+			return (&InvalidError{"Bytes", "is negative"}).under("Profile.Inputs", i)
+		}
 	}
 	return nil
 }

@@ -11,14 +11,11 @@
 //
 // When they differ it is a close estimate, in which the cost of waiting comes first.
 //
-// Prices must depend only on their arguments: the scheduler keeps some for later rounds.
+// Prices must depend only on their arguments and on what a [Learner] was told: the scheduler keeps
+// some for later rounds. Further interfaces, all optional, let a model see and decide more.
 package costmodel
 
-import (
-	"time"
-
-	"github.com/sluice-scheduler/sluice/cluster"
-)
+import "github.com/sluice-scheduler/sluice/cluster"
 
 // Cost is a price. The scheduler holds what a model returns between 0 and [MaxCost],
 // or for waiting [MaxWait].
@@ -56,28 +53,6 @@ type Model interface {
 	Wait(t *Task) Cost
 }
 
-// TaskKeyer is a [Model] that tells tasks apart by more than their needs.
-type TaskKeyer interface {
-	// TaskKey gives [Task.Key]. Tasks with different keys are priced separately.
-	TaskKey(spec *cluster.TaskSpec) string
-}
-
-// MachineKeyer is a [Model] that tells machines apart by more than their room.
-type MachineKeyer interface {
-	// MachineKey gives [Machine.Key]. It is asked again after each change to the
-	// machine and each sample. The fewer the keys, the smaller the graph.
-	MachineKey(m *cluster.Machine) string
-}
-
-// Mover is a [Model] with a price of its own for moving a task. Others pay [MovePrice].
-type Mover interface {
-	// Move is what must be gained for a task that has run so long to change machines.
-	Move(t *Task, ran time.Duration) Cost
-}
-
-// MovePrice is more than evening out load gains, and less than a missed preference costs.
-const MovePrice = 2 * Unit
-
 // Shares has an amount of each resource that tasks ask for, as a share of the
 // average machine. That is how every resource counts alike, whatever its name or unit.
 type Shares []float64
@@ -94,8 +69,13 @@ func (s Shares) Volume() float64 {
 // Task is what a model sees of a class of equal tasks.
 type Task struct {
 	Request Shares
-	// Key is from [TaskKeyer]. The typical task of a mix of keys has an empty one.
-	Key string
+	// Resources names the elements of every [Shares].
+	Resources []string
+	// Key is from [TaskKeyer], Kind is there for a [Neighbourly] model and Program for a [Learner].
+	// The typical task of a mix has zero values.
+	Key     string
+	Kind    cluster.Kind
+	Program string
 }
 
 // Machine is what a model sees of a group of equal machines: the average member,
@@ -104,8 +84,13 @@ type Task struct {
 type Machine struct {
 	Capacity, Free Shares
 	Tasks          float64
-	Key            string
+	// Key is from [MachineKeyer], and Mix is there for a [Neighbourly] model.
+	Key string
+	Mix Mix
 }
+
+// Mix counts tasks by [cluster.Kind].
+type Mix [cluster.Kinds]float64
 
 // Dislike prices soft constraints, for every model. As in kube-scheduler they
 // outweigh load, and an avoided owner outweighs a taint, which outweighs a

@@ -18,6 +18,12 @@ type entry struct {
 
 var registry = []entry{
 	{"trivial", 0, func() Model { return Trivial{} }},
+	{"sjf", 2, func() Model { return &SJF{} }},
+	{"quincy", 3, func() Model { return Quincy{} }},
+	{"wharemap", 4, func() Model { return &WhareMap{} }},
+	{"coco", 5, func() Model { return CoCo{} }},
+	{"octopus", 6, func() Model { return Octopus{} }},
+	{"net", 8, func() Model { return Net{} }},
 	{"balanced", 10, func() Model { return Balanced{} }},
 }
 

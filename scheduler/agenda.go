@@ -195,6 +195,7 @@ func (e *Engine) sleep(u *unit) {
 		}
 		delete(e.agenda.rejoined, class)
 		e.tried = append(e.tried, class)
-		return awaits != cluster.Room
+		_, bides := e.locator.patient[class]
+		return awaits != cluster.Room || bides
 	})
 }

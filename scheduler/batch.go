@@ -55,7 +55,7 @@ func (e *Engine) selectBatch() []*unit {
 		for _, class := range u.classes {
 			if class.Placeable() && (search.finds(class) || class.Entangled()) {
 				d := e.addDemand(class, int64(class.WaitingCount()))
-				d.unit = int32(n)
+				d.unit, d.mayBide = int32(n), u.gang == nil
 				addShares(asked, d.task.Request, float64(d.waiting))
 			} else {
 				// It must make room before the less urgent take what is free.
@@ -169,7 +169,8 @@ func (e *Engine) solveClaimant(u *unit, starving bool) {
 // they are.
 func (e *Engine) favourThePicky(u *unit) {
 	if len(u.classes) == 1 || e.tentative.tasks == 0 || !e.mayEvict(u) || !e.anyWaits() || slices.ContainsFunc(u.classes, func(class *cluster.Class) bool {
-		return class.Ties() != nil || !class.Rules().Indifferent() || class.Policy().NeverPreempts || class.PromisedCount() > 0 || !slices.Equal(class.Request, u.classes[0].Request)
+		plain := class.Ties() == nil && class.Rules().Indifferent() && len(class.Profile().Inputs) == 0
+		return !plain || class.Policy().NeverPreempts || class.PromisedCount() > 0 || !slices.Equal(class.Request, u.classes[0].Request)
 	}) {
 		return
 	}

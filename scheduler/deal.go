@@ -10,6 +10,7 @@ import (
 // needs, so that the machines end as close as they can to the average that was priced.
 type dealer struct {
 	machines []*cluster.Machine
+	perTask  int64 // what a task adds to a machine's crowding, whatever its size
 	cursor   int
 	loads    []float64 // by machine and resource: the share of its room that is dealt
 	tasks    []int64   // by machine
@@ -20,6 +21,9 @@ type dealer struct {
 // dealWindow is how many machines beyond two a task are compared for a portion. The
 // window moves on by one for each task, so equal tasks are dealt in strict rotation.
 const dealWindow = 64
+
+// fullMachine is the crowding of one.
+const fullMachine = 1 << 26
 
 func (e *Engine) deal(s *site, portions []portion) {
 	machines := s.group.Machines
@@ -32,8 +36,19 @@ func (e *Engine) deal(s *site, portions []portion) {
 		return
 	}
 	// Only as many machines as there are tasks can get one.
+	if machines = machines[:min(s.machines, s.planned)]; e.camps == (camps{}) {
+		e.dealAmong(s, machines, portions)
+	} else {
+		e.dealByCamp(s, machines, portions)
+	}
+}
+
+func (e *Engine) dealAmong(s *site, machines []*cluster.Machine, portions []portion) {
 	r := &e.dealer
-	r.machines, r.cursor = machines[:min(s.machines, s.planned)], 0
+	r.machines, r.cursor, r.perTask = machines, 0, 1
+	if e.prices.fill == costmodel.ByCount {
+		r.perTask = fullMachine
+	}
 	r.loads, r.tasks = zeroed(r.loads, len(r.machines)*len(e.sites.priced)), zeroed(r.tasks, len(r.machines))
 	for i := 0; i < len(portions); i++ {
 		p, d := portions[i], &e.demands[portions[i].demand]
@@ -100,7 +115,7 @@ func (r *dealer) weigh(room costmodel.Shares, s *site, request costmodel.Shares)
 	}
 	for d := range r.weight {
 		if sum > 0 {
-			r.weight[d] *= (1 << 30) / sum // a full machine's crowding
+			r.weight[d] *= fullMachine / sum
 		}
 	}
 }
@@ -111,5 +126,5 @@ func (r *dealer) crowding(machine int) int64 {
 	for d, load := range r.loads[machine*len(r.weight):][:len(r.weight)] {
 		sum += load * r.weight[d]
 	}
-	return int64(sum) + r.tasks[machine]
+	return int64(sum) + r.perTask*r.tasks[machine]
 }

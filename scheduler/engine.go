@@ -48,6 +48,7 @@ type Engine struct {
 	epoch   *time.Time // of the cluster's clock
 
 	preempts   bool
+	locator    locator
 	mover      mover
 	reserver   reserver
 	nextDomain int32 // where the search for a group's domain goes on
@@ -58,6 +59,8 @@ type Engine struct {
 	tried      []*cluster.Class
 	pooled     pooledRoom
 	puzzleWork int
+	camps      camps
+	turnsOn    []int32
 	displacer  displacer
 
 	exact     bool      // the demands are of one size and have no ties, so that the flow is exact
@@ -79,8 +82,12 @@ func New(options Options) *Engine {
 	if model == nil {
 		model = costmodel.Balanced{}
 	}
+	prices := pricesOf(model)
 	clusterOptions := cluster.Options{
 		OptionalResources: options.OptionalResources,
+		Kinds:             prices.neighbourly != nil,
+		Programs:          prices.learner != nil,
+		Inputs:            prices.locator != nil,
 		Preemption:        !options.NoPreemption,
 		Migration:         options.Migrations > 0,
 	}
@@ -92,7 +99,7 @@ func New(options Options) *Engine {
 	}
 	return &Engine{
 		cluster:  cluster.New(clusterOptions),
-		prices:   prices{model},
+		prices:   prices,
 		preempts: !options.NoPreemption,
 		mover:    mover{budget: max(0, options.Migrations), rebalancer: rebalancer{resting: map[cluster.TaskID]time.Duration{}}},
 		reserver: reserver{after: cmp.Or(options.ReserveAfter, defaultReserveAfter), refused: map[*cluster.Class]refusal{}},
@@ -103,6 +110,7 @@ func New(options Options) *Engine {
 			herds:   map[*cluster.Gang]*herd{},
 			barring: map[fileKey]obstacles{},
 		},
+		locator: locator{patient: map[*cluster.Class]time.Duration{}},
 		gauges:  map[*cluster.Tally]*gauge{},
 		network: newNetwork(),
 	}
@@ -166,8 +174,12 @@ func (e *Engine) noticing(id cluster.TaskID, event func() error) error {
 // Finish forgets a task, whatever its state, and frees its room.
 func (e *Engine) Finish(id cluster.TaskID) error { return e.finish(id, false) }
 
-// Complete is [Engine.Finish] for a task that has done its work, which its gang counts.
-func (e *Engine) Complete(id cluster.TaskID) error { return e.finish(id, true) }
+// Complete is [Engine.Finish] for a task that has done its work, which its gang counts and the
+// model may learn from.
+func (e *Engine) Complete(id cluster.TaskID) error {
+	e.learnFrom(e.cluster.Task(id))
+	return e.finish(id, true)
+}
 
 func (e *Engine) finish(id cluster.TaskID, completed bool) error {
 	if err := e.noticing(id, func() error { return e.cluster.Finish(id, completed) }); err != nil {
@@ -175,16 +187,6 @@ func (e *Engine) finish(id cluster.TaskID, completed bool) error {
 	}
 	e.sites.follow(e.cluster) // while its machine is in the cache, and no round waits for that
 	return nil
-}
-
-// ObserveMachine keeps a sample of a machine's load for the cost model.
-func (e *Engine) ObserveMachine(id string, s cluster.MachineSample) error {
-	return e.cluster.ObserveMachine(id, s)
-}
-
-// ObserveTask keeps a sample of what a task uses for the cost model.
-func (e *Engine) ObserveTask(id cluster.TaskID, s cluster.TaskSample) error {
-	return e.cluster.ObserveTask(id, s)
 }
 
 // Machine returns the machine with that id, or nil.

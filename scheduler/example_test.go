@@ -44,11 +44,11 @@ func Example() {
 	// task 3 waits: no machine has as much "gpu" as it asks for
 }
 
-// coolest sends tasks to the machines that last reported little CPU in use.
+// coolest sends tasks to the machines that report little CPU in use.
 type coolest struct{ costmodel.Balanced }
 
 func (coolest) MachineKey(m *cluster.Machine) string {
-	if samples := m.Samples(); len(samples) > 0 && samples[len(samples)-1].CPU > 0.8 {
+	if m.Load().CPU > 0.8 {
 		return "hot"
 	}
 	return ""

@@ -73,7 +73,7 @@ func (e *Engine) survey() {
 	for _, i := range k.active {
 		d := &e.demands[i]
 		k.equalSizes = k.equalSizes && slices.Equal(d.class.Request, first.class.Request)
-		alike = alike && k.equalSizes && d.task.Key == first.task.Key
+		alike = alike && k.equalSizes && sameWork(&d.task, &first.task)
 	}
 
 	for _, o := range k.offers {
@@ -105,9 +105,13 @@ func (e *Engine) survey() {
 		dearest = max(dearest, b.quote.base)
 	}
 	k.order, k.scratch = sortRanked(k.order, k.scratch)
-	if k.undercut = int64(dearest); alike && e.exact {
+	if k.undercut = int64(dearest); alike && e.exact && e.prices.learner == nil { // whose quotes may be out of date
 		k.undercut = 0
 	}
+}
+
+func sameWork(a, b *costmodel.Task) bool {
+	return a.Key == b.Key && a.Kind == b.Kind && a.Program == b.Program
 }
 
 // offerAt returns the index of a site's offer, making the offer if need be.
@@ -140,7 +144,8 @@ func (e *Engine) profileFor(uses resourceSet) *profile {
 		}
 		if p.empty {
 			p.empty, least = false, slices.Clone(d.task.Request)
-			p.typical = costmodel.Task{Request: slices.Clone(d.task.Request), Key: d.task.Key}
+			p.typical = d.task
+			p.typical.Request = slices.Clone(d.task.Request)
 		}
 		// A running mean, which stays exact while the requests are equal.
 		tasks += float64(d.supply)
@@ -149,8 +154,8 @@ func (e *Engine) profileFor(uses resourceSet) *profile {
 			p.typical.Request[r] += (share - p.typical.Request[r]) * weight
 			least[r] = min(least[r], share)
 		}
-		if d.task.Key != p.typical.Key {
-			p.typical.Key = ""
+		if !sameWork(&d.task, &p.typical) {
+			p.typical = costmodel.Task{Request: p.typical.Request, Resources: p.typical.Resources}
 		}
 	}
 	p.least = sketchOf(least)

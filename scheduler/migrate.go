@@ -138,7 +138,7 @@ func (e *Engine) rehouse() map[*cluster.Task]*cluster.Machine {
 
 // move gives a task room that the ledger has admitted for it.
 func (e *Engine) move(t *cluster.Task, m *cluster.Machine) {
-	e.result.Deltas = append(e.result.Deltas, Delta{Migrate, t.ID(), m.ID(), e.cluster.Move(t, m)})
+	e.result.Deltas = append(e.result.Deltas, Delta{Migrate, t.ID(), m.ID(), e.cluster.Move(t, m, e.burden(e.modelTask(t.Class()), m))})
 	e.result.Stats.Migrated++
 	e.mover.left--
 }

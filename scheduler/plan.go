@@ -62,7 +62,7 @@ func (e *Engine) accept() (again bool) {
 			tasks = p.allowances[o.stall-1].take(s, d, tasks)
 			again = again || tasks < sent
 			if tasks > 0 {
-				p.add(s, d, tasks)
+				p.add(s, d, tasks, e.prices.neighbourly != nil)
 				b := &e.sites.briefs[o.site]
 				b.room, b.quote = e.sites.sketchRoom(s), unquoted
 				p.portions = append(p.portions, portion{o.site, i, tasks})
@@ -74,7 +74,7 @@ func (e *Engine) accept() (again bool) {
 }
 
 // add counts tasks against a site's pooled room.
-func (p *plan) add(s *site, d *demand, tasks int64) {
+func (p *plan) add(s *site, d *demand, tasks int64, mixes bool) {
 	d.supply -= tasks
 	s.planned += tasks
 	if d.ties != nil {
@@ -85,6 +85,9 @@ func (p *plan) add(s *site, d *demand, tasks int64) {
 	}
 	each := float64(tasks) / float64(s.machines)
 	s.view.Tasks += each
+	if mixes {
+		s.view.Mix[d.task.Kind] += each
+	}
 	for r, share := range d.task.Request {
 		if s.view.Capacity[r] > 0 {
 			s.view.Free[r] = max(0, s.view.Free[r]-each*share)

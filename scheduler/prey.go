@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/sluice-scheduler/sluice/cluster"
-	"github.com/sluice-scheduler/sluice/costmodel"
 	"github.com/sluice-scheduler/sluice/internal/grow"
 )
 
@@ -85,8 +84,7 @@ func (e *Engine) preyOf(class *cluster.Class) *prey {
 		return p
 	}
 	p, rules := &prey{level: levelRunning}, class.Policy()
-	task := costmodel.Task{Request: e.sites.appendShares(nil, class.Request), Key: class.Key()}
-	p.rate = float64(e.prices.wait(&task) + 1)
+	p.rate = float64(e.prices.wait(e.modelTask(class)) + 1)
 	switch x.policy {
 	case moving:
 		p.allowed = rules.Priority <= x.unit.priority && movable(class) && e.findRefuges(class, p)

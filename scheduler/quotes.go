@@ -26,7 +26,7 @@ func (e *Engine) reviewQuotes() {
 	}
 	if !slices.ContainsFunc(k.quoted, func(was *profile) bool {
 		now := e.profileFor(was.uses)
-		return !now.empty && (e.exact && now.typical.Key != was.typical.Key ||
+		return !now.empty && (e.exact && !sameWork(&now.typical, &was.typical) ||
 			!slices.EqualFunc(now.typical.Request, was.typical.Request, func(a, b float64) bool { return a <= drift*b && b <= drift*a }))
 	}) {
 		return

@@ -43,6 +43,9 @@ const (
 	// GangNoRoom means that they do not now.
 	GangNoRoom
 
+	// Distant means that it would rather wait a while than run far from its inputs.
+	Distant
+
 	// Promised means that room is held for it, and the tasks there are on their way out.
 	Promised
 	// Reserved means that it has waited so long that room is held for it as tasks end.
@@ -86,6 +89,8 @@ func (r Reason) String() string {
 		return fmt.Sprintf("even empty machines would not hold the %d members of its gang that must start at once", r.Need)
 	case GangNoRoom:
 		return fmt.Sprintf("there is no room for the %d members of its gang that must start at once", r.Need)
+	case Distant:
+		return "it waits a while for a machine nearer to its inputs"
 	case Promised:
 		return "room is held for it until the tasks there have gone"
 	case Reserved:
@@ -143,6 +148,8 @@ func (e *Engine) unclaimedReason(class *cluster.Class) Reason {
 		return Reason{Cause: TooLarge, Subject: e.cluster.Lacks(class)}
 	case g != nil && awaits == cluster.Nothing:
 		return Reason{Cause: GangShort, Have: placeableIn(g.Classes()), Need: g.Need()}
+	case e.locator.patient[class] > 0:
+		return Reason{Cause: Distant}
 	case tie != nil:
 		return Reason{Cause: tieCauses[tie.Kind], Subject: tie.Tally.Topology().Key()}
 	case g == nil || g.Need() == 1:

@@ -98,7 +98,8 @@ func (e *Engine) findRestless() (found []restless) {
 			continue
 		}
 		for t := range m.Tasks() {
-			if _, rests := v.resting[t.ID()]; rests || t.State() != cluster.Running || e.cluster.Fresh(t) || !movable(t.Class()) {
+			if _, rests := v.resting[t.ID()]; rests || t.State() != cluster.Running || e.cluster.Fresh(t) || !movable(t.Class()) ||
+				len(t.Class().Profile().Inputs) > 0 { // only the flow for inputs knows what they cost
 				continue
 			}
 			stay := e.costAt(t, m) - e.movePrice(t)
@@ -114,23 +115,22 @@ func (e *Engine) findRestless() (found []restless) {
 	return found
 }
 
-func (e *Engine) modelTask(t *cluster.Task) *costmodel.Task {
-	return &costmodel.Task{Request: e.sites.appendShares(nil, t.Class().Request), Key: t.Class().Key()}
-}
-
 func (e *Engine) movePrice(t *cluster.Task) int64 {
 	if m, ok := e.prices.model.(costmodel.Mover); ok {
-		return inRange(m.Move(e.modelTask(t), e.cluster.Now()-t.Since()))
+		return inRange(m.Move(e.modelTask(t.Class()), e.cluster.Now()-t.Since()))
 	}
 	return int64(costmodel.MovePrice)
 }
 
 // costAt returns what placing a task would cost on a machine that the ledger counts it on.
 func (e *Engine) costAt(t *cluster.Task, m *cluster.Machine) int64 {
-	view, task, g := &e.mover.view, e.modelTask(t), m.Group()
+	view, task, g := &e.mover.view, e.modelTask(t.Class()), m.Group()
 	view.Capacity, view.Free = zeroed(view.Capacity, len(task.Request)), zeroed(view.Free, len(task.Request))
 	e.sites.describe(view, g, m.Free())
 	view.Tasks--
+	if view.Mix = mixOf(m.Mix(), 1); e.prices.neighbourly != nil {
+		view.Mix[task.Kind]--
+	}
 	for r, share := range task.Request {
 		view.Free[r] = min(view.Free[r]+share, view.Capacity[r])
 	}

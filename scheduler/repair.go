@@ -32,6 +32,7 @@ type repairer struct {
 // repair raises the worth of what is placed, and leaves nothing waiting that fits.
 // Where sizes are equal there is nothing to gain, since the flow was exact.
 func (e *Engine) repair() {
+	defer e.untangle()
 	if e.exact || !e.anyWaits() && e.tentative.dislike == 0 {
 		return
 	}
@@ -93,7 +94,7 @@ func (e *Engine) listRivals() {
 func (e *Engine) loose(m *cluster.Machine) iter.Seq2[int32, holding] {
 	return func(yield func(int32, holding) bool) {
 		for index, h := range e.tentative.on(m) {
-			if h.tasks > 0 && !e.demands[h.demand].ordered && !yield(index, h) {
+			if d := &e.demands[h.demand]; h.tasks > 0 && !d.ordered && !d.pinned && !yield(index, h) {
 				return
 			}
 		}

@@ -32,6 +32,7 @@ func (e *Engine) work() {
 
 // place admits tasks until none that waits fits anywhere.
 func (e *Engine) place() {
+	e.placeNear()
 	for e.cautious = false; e.anyFits(); {
 		before := e.tentative.tasks
 		e.setLevels()
@@ -56,6 +57,7 @@ func (e *Engine) begin() {
 	e.puzzleWork, e.displacer.plansInRound = 0, 0
 	e.reserver.attempts = 0
 	e.beginMoves()
+	e.wakePatient()
 	e.sites.refresh(e.cluster)
 	e.cluster.WakeForOpenings()
 	if n := len(e.cluster.Machines()); n > len(e.tentative.first) {
@@ -96,17 +98,18 @@ func (e *Engine) commit() {
 		next[at], turn[p.holding] = turn[p.holding], int32(at)
 	}
 	for _, m := range t.machines {
-		for i, h := range t.on(m) {
-			d := &e.demands[h.demand]
+		for _, h := range t.on(m) {
 			r.Stats.PlacedByFlow += int(h.byFlow)
-			e.pooled.take(d.task.Request, h.tasks)
-			for range h.tasks {
-				task := e.cluster.Start(d.class, m)
-				if delta := (Delta{Place, task.ID(), m.ID(), task.Part()}); d.ordered {
-					r.Deltas[first+int(turn[i])], turn[i] = delta, next[turn[i]]
-				} else {
-					r.Deltas = append(r.Deltas, delta)
-				}
+			e.pooled.take(e.demands[h.demand].task.Request, h.tasks)
+		}
+		e.turnsOn = e.turns(e.turnsOn[:0], m)
+		for _, i := range e.turnsOn {
+			d := &e.demands[t.holdings[i].demand]
+			task := e.cluster.Start(d.class, m, e.burden(&d.task, m))
+			if delta := (Delta{Place, task.ID(), m.ID(), task.Part()}); d.ordered {
+				r.Deltas[first+int(turn[i])], turn[i] = delta, next[turn[i]]
+			} else {
+				r.Deltas = append(r.Deltas, delta)
 			}
 		}
 	}

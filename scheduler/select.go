@@ -26,6 +26,8 @@ type demand struct {
 	// ordered tasks start in the order of their admission, and repair leaves them be.
 	// A seed is, so that it starts before the rest of its group.
 	ordered, seed bool
+	// pinned tasks are near their inputs, so repair leaves them be too. Those that may bide can wait for that.
+	pinned, mayBide bool
 	// stay, if above zero, says that the tasks run already, and at what cost.
 	stay int64
 
@@ -60,7 +62,7 @@ func (e *Engine) addDemand(class *cluster.Class, tasks int64) *demand {
 	e.demands = append(e.demands, demand{
 		class:   class,
 		rules:   class.Rules(),
-		task:    costmodel.Task{Request: slices.Clip(e.shares[start:]), Key: class.Key()},
+		task:    e.taskOf(class, slices.Clip(e.shares[start:])),
 		waiting: tasks,
 	})
 	d := &e.demands[len(e.demands)-1]
@@ -75,6 +77,16 @@ func (e *Engine) addDemand(class *cluster.Class, tasks int64) *demand {
 		d.worth += int64(float64(d.worth) * e.reserver.ageing(e.cluster.Now()-class.Oldest().Since()))
 	}
 	return d
+}
+
+// taskOf returns what the model sees of a class that has these shares.
+func (e *Engine) taskOf(class *cluster.Class, request costmodel.Shares) costmodel.Task {
+	profile := class.Profile()
+	return costmodel.Task{Request: request, Resources: e.sites.names, Key: class.Key(), Kind: profile.Kind, Program: profile.Program}
+}
+
+func (e *Engine) modelTask(class *cluster.Class) *costmodel.Task {
+	return new(e.taskOf(class, e.sites.appendShares(nil, class.Request)))
 }
 
 // demandAll makes the demands of one unit, and no others.
@@ -92,12 +104,34 @@ func (e *Engine) demandAll(u *unit, tasks func(*cluster.Class) int) {
 
 // prepare puts the demands in order, largest first, before anything is held for them.
 func (e *Engine) prepare() {
-	slices.SortFunc(e.demands, func(a, b demand) int {
-		if order := cmp.Compare(b.size, a.size); order != 0 {
-			return order
+	// Demands are large, so it is their keys that are sorted.
+	type key struct {
+		size    float64
+		worth   int64
+		arrival uint64
+		at      int
+	}
+	keys := make([]key, len(e.demands))
+	for i := range e.demands {
+		d := &e.demands[i]
+		keys[i] = key{d.size, d.worth, d.class.Oldest().Arrival(), i}
+	}
+	slices.SortFunc(keys, func(a, b key) int {
+		if a.size != b.size {
+			return cmp.Compare(b.size, a.size)
 		}
-		return cmp.Or(cmp.Compare(b.worth, a.worth), cmp.Compare(a.class.Oldest().Arrival(), b.class.Oldest().Arrival()))
+		return cmp.Or(cmp.Compare(b.worth, a.worth), cmp.Compare(a.arrival, b.arrival))
 	})
+	for start := range keys {
+		first, i := e.demands[start], start
+		for keys[i].at != start && keys[i].at != i {
+			from := keys[i].at
+			e.demands[i], keys[i].at, i = e.demands[from], i, from
+		}
+		if keys[i].at != i {
+			e.demands[i], keys[i].at = first, i
+		}
+	}
 	e.bind()
 }
 

@@ -56,6 +56,7 @@ type siteTable struct {
 	outgrown bool      // there are more groups than sites
 
 	scale  []float64 // by element of a vector, as from Cluster.Scale
+	names  []string  // of the shares
 	priced []int     // the elements that have a share
 }
 
@@ -66,7 +67,7 @@ func (t *siteTable) refresh(c *cluster.Cluster) {
 	scale := c.Scale(buffer[:0])
 	rescaled := !slices.Equal(scale, t.scale)
 	if rescaled {
-		t.setScale(scale, c.Backlog()) // only then, as it may reorder the shares under a round's demands
+		t.setScale(scale, c) // only then, as it may reorder the shares under a round's demands
 	}
 	if rescaled || t.outgrown {
 		t.layOut(len(c.Groups()))
@@ -87,7 +88,8 @@ func (t *siteTable) follow(c *cluster.Cluster) {
 	}
 }
 
-func (t *siteTable) setScale(scale []float64, backlog []*cluster.Class) {
+func (t *siteTable) setScale(scale []float64, c *cluster.Cluster) {
+	backlog := c.Backlog()
 	t.scale, t.priced = append(t.scale[:0], scale...), t.priced[:0]
 	for d, factor := range scale {
 		if factor > 0 {
@@ -102,6 +104,10 @@ func (t *siteTable) setScale(scale []float64, backlog []*cluster.Class) {
 		}
 		return order
 	})
+	t.names = nil
+	for _, d := range t.priced {
+		t.names = append(t.names, c.ResourceName(d))
+	}
 }
 
 func (t *siteTable) layOut(groups int) {
@@ -141,6 +147,7 @@ func (t *siteTable) set(i int32, g *cluster.Group) {
 // describe sets a view of a group's machine that has so much free.
 func (t *siteTable) describe(view *costmodel.Machine, g *cluster.Group, free cluster.Vector) {
 	view.Tasks, view.Key = float64(g.Capacity[cluster.Slots]-free[cluster.Slots]), g.Key
+	view.Mix = mixOf(g.Mix, 1)
 	for k, d := range t.priced {
 		view.Capacity[k], view.Free[k] = 0, 0
 		if g.Capacity[d] > 0 {

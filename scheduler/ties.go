@@ -40,6 +40,8 @@ type gauge struct {
 
 // bind sets the demands' ties, and whether the flow is exact.
 func (e *Engine) bind() {
+	e.locator.done = false
+	e.formCamps()
 	clear(e.gauges)
 	for i := range e.demands {
 		for _, tie := range e.demands[i].class.Ties() {

@@ -301,22 +301,12 @@ func TestStatsReachTheEngineInItsUnits(t *testing.T) {
 	check(service.AddTaskStats(ctx, &pb.TaskStats{TaskId: 9, CpuUsage: 5, MemUsage: 3, MemWorkingSet: 2, NetRxRate: 7, NetTxRate: 8}))
 	// These are dropped whole.
 	check(service.AddNodeStats(ctx, &pb.ResourceStats{ResourceId: "m", MemUtilization: math.NaN()}))
-	check(service.AddNodeStats(ctx, &pb.ResourceStats{ResourceId: "m", MemUtilization: 1, DiskBw: -1}))
-	check(service.AddTaskStats(ctx, &pb.TaskStats{TaskId: 9, CpuUsage: 1, NetRxRate: -1}))
-	check(service.AddTaskStats(ctx, &pb.TaskStats{TaskId: 9, NetTxRate: math.Inf(1)}))
+	check(service.AddNodeStats(ctx, &pb.ResourceStats{ResourceId: "m", MemUtilization: 1, NetRxBw: -1}))
 	check(service.AddTaskStats(ctx, &pb.TaskStats{TaskId: 9, CpuUsage: math.MaxInt64}))
 
-	var machineSamples []cluster.MachineSample
-	var taskSamples []cluster.TaskSample
 	check(nil, p.Do(ctx, func(e *scheduler.Engine) {
-		machineSamples = e.Machine("m").Samples()
-		for id := range e.Waiting() {
-			taskSamples = e.Task(id).Samples()
+		if load := e.Machine("m").Load(); load != (cluster.Load{CPU: 0.75, Memory: 0.25}) {
+			t.Errorf("load %+v", load)
 		}
 	}))
-	wantMachine := []cluster.MachineSample{{CPU: 0.75, Memory: 0.25, DiskBandwidth: 1, ReceiveBandwidth: 2, TransmitBandwidth: 3}}
-	wantTask := []cluster.TaskSample{{CPU: 5_000_000, Memory: 2_048_000, ReceiveBandwidth: 7, TransmitBandwidth: 8}}
-	if diff := cmp.Diff(wantMachine, machineSamples) + cmp.Diff(wantTask, taskSamples); diff != "" {
-		t.Error(diff)
-	}
 }

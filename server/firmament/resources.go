@@ -15,14 +15,14 @@ import (
 // The engine's names for the fields of a ResourceVector. CPU is in millionths
 // of the client's unit, and the others are as the client sent them.
 const (
-	CPU               = "cpu"
-	Memory            = "memory"
+	CPU               = cluster.CPU
+	Memory            = cluster.Memory
 	EphemeralStorage  = "ephemeral-storage"
 	Disk              = "disk"
 	MemoryBandwidth   = "memory-bandwidth"
 	DiskBandwidth     = "disk-bandwidth"
-	TransmitBandwidth = "transmit-bandwidth"
-	ReceiveBandwidth  = "receive-bandwidth"
+	TransmitBandwidth = cluster.TransmitBandwidth
+	ReceiveBandwidth  = cluster.ReceiveBandwidth
 )
 
 // OptionalResources returns the resources that bind only on machines that state

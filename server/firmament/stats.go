@@ -13,8 +13,6 @@ const (
 	// Stats count memory in kibibytes, where Poseidon's requests are in
 	// thousandths of a byte.
 	milliBytesPerKiB = 1024 * milli
-	// maxRate is well within an int64.
-	maxRate = 1 << 62
 )
 
 // AddTaskStats gives the cost model a sample of what a task uses. The API has no
@@ -50,8 +48,6 @@ func taskSampleOf(stats *pb.TaskStats) (sample cluster.TaskSample, sound bool) {
 		CPU: g.scale(stats.GetCpuUsage(), micro),
 		// The working set leaves out caches that the kernel could take back.
 		Memory:            cmp.Or(g.scale(stats.GetMemWorkingSet(), milliBytesPerKiB), g.scale(stats.GetMemUsage(), milliBytesPerKiB)),
-		ReceiveBandwidth:  int64(g.atMost(stats.GetNetRxRate(), maxRate)),
-		TransmitBandwidth: int64(g.atMost(stats.GetNetTxRate(), maxRate)),
 	}
 	return sample, !g.unsound
 }
@@ -63,7 +59,6 @@ func machineSampleOf(stats *pb.ResourceStats) (sample cluster.MachineSample, sou
 	}
 	sample.CPU /= float64(max(len(stats.GetCpusStats()), 1))
 	sample.Memory = g.atMost(stats.GetMemUtilization(), 1)
-	sample.DiskBandwidth = g.scale(stats.GetDiskBw(), 1)
 	sample.ReceiveBandwidth = g.scale(stats.GetNetRxBw(), 1)
 	sample.TransmitBandwidth = g.scale(stats.GetNetTxBw(), 1)
 	return sample, !g.unsound
