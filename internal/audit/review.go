@@ -71,7 +71,7 @@ func (r *review) passedOver() []Violation {
 	var found []Violation
 	for _, t := range c.tasksWhere((*task).waits) {
 		lesser := filter(placed, func(p *task) bool { return p.spec.Policy.Priority < t.spec.Policy.Priority })
-		if len(lesser) == 0 || t.gang != nil || slices.ContainsFunc(placed, t.dependsOn) {
+		if len(lesser) == 0 || t.gang != nil || c.bides(t) || slices.ContainsFunc(placed, t.dependsOn) {
 			continue
 		}
 		restore := c.setAside(lesser...)

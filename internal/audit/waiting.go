@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/sluice-scheduler/sluice/cluster"
 )
@@ -29,6 +30,7 @@ func (c *Checker) LeftWaiting() []Violation {
 	var violations []Violation
 	for _, id := range waiting {
 		switch t := c.tasks[id]; {
+		case t.lone() && c.bides(t):
 		case t.lone():
 			if m := s.firstFit(t); m != nil {
 				violations = append(violations, Violation{Rule: LeftWaiting, Task: id, Machine: m.spec.ID})
@@ -40,6 +42,14 @@ func (c *Checker) LeftWaiting() []Violation {
 		}
 	}
 	return violations
+}
+
+// longestBiding is how long a model may have a task wait for a machine near its inputs.
+const longestBiding = 2 * time.Minute
+
+// bides reports whether a task may be waiting for such a machine.
+func (c *Checker) bides(t *task) bool {
+	return t.gang == nil && len(t.spec.Profile.Inputs) > 0 && c.waitingTime(t) < longestBiding
 }
 
 // search looks for free room.
