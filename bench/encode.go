@@ -1,11 +1,13 @@
 package bench
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/sluice-scheduler/sluice/bench/workload"
 	"github.com/sluice-scheduler/sluice/cluster"
@@ -24,10 +26,19 @@ var selectorTypes = map[cluster.Operator]firmament.LabelSelector_SelectorType{
 	cluster.LessThan:     firmament.LabelSelector_LESSER_THAN,
 }
 
-func encodeMachine(m *cluster.MachineSpec) (*firmament.ResourceTopologyNodeDescriptor, error) {
+var taskTypes = [cluster.Kinds]firmament.TaskDescriptor_TaskType{
+	cluster.Sheep:  firmament.TaskDescriptor_SHEEP,
+	cluster.Rabbit: firmament.TaskDescriptor_RABBIT,
+	cluster.Devil:  firmament.TaskDescriptor_DEVIL,
+	cluster.Turtle: firmament.TaskDescriptor_TURTLE,
+}
+
+// encodeMachine puts the machine under those of its enclosures that are not among the sent, and
+// adds them to those.
+func encodeMachine(m *cluster.MachineSpec, sent map[string]bool) (*firmament.ResourceTopologyNodeDescriptor, error) {
 	nested := slices.ContainsFunc(m.Parts, func(p cluster.Part) bool { return len(p.Parts) > 0 })
-	if nested || len(m.Taints)+len(m.Avoids)+len(m.Within) > 0 {
-		return nil, fmt.Errorf("sending taints, avoided owners, enclosures or nested parts: %w", errors.ErrUnsupported)
+	if nested || len(m.Taints)+len(m.Avoids) > 0 {
+		return nil, fmt.Errorf("sending taints, avoided owners or nested parts: %w", errors.ErrUnsupported)
 	}
 	if err := m.Validate(); err != nil {
 		return nil, err
@@ -38,27 +49,50 @@ func encodeMachine(m *cluster.MachineSpec) (*firmament.ResourceTopologyNodeDescr
 	}
 	labels := encodeLabels(m.Labels)
 	tree := &firmament.ResourceTopologyNodeDescriptor{ResourceDesc: &firmament.ResourceDescriptor{
-		Uuid:               m.ID,
-		FriendlyName:       m.ID,
-		Type:               firmament.ResourceDescriptor_RESOURCE_MACHINE,
-		ResourceCapacity:   capacity,
-		AvailableResources: capacity,
-		MaxPods:            uint64(m.MaxTasks),
-		Labels:             labels,
+		Uuid:                   m.ID,
+		FriendlyName:           cmp.Or(m.Name, m.ID),
+		CocoInterferenceScores: encodePenalties(m.Penalties),
+		Type:                   firmament.ResourceDescriptor_RESOURCE_MACHINE,
+		ResourceCapacity:       capacity,
+		AvailableResources:     capacity,
+		MaxPods:                uint64(m.MaxTasks),
+		Labels:                 labels,
 	}}
 	for _, part := range m.Parts {
 		tree.Children = append(tree.Children, &firmament.ResourceTopologyNodeDescriptor{
 			ParentId: m.ID,
 			ResourceDesc: &firmament.ResourceDescriptor{
-				Uuid:             part.ID,
-				Type:             firmament.ResourceDescriptor_RESOURCE_PU,
-				TaskCapacity:     uint64(part.MaxTasks),
-				ResourceCapacity: capacity,
-				Labels:           labels,
+				Uuid:                   part.ID,
+				Type:                   firmament.ResourceDescriptor_RESOURCE_PU,
+				TaskCapacity:           uint64(part.MaxTasks),
+				CocoInterferenceScores: encodePenalties(part.Penalties),
+				ResourceCapacity:       capacity,
+				Labels:                 labels,
 			},
 		})
 	}
+	for _, level := range slices.Backward(m.Within) {
+		if tree.ParentId = level.ID; sent[level.ID] {
+			break
+		}
+		sent[level.ID] = true
+		tree = &firmament.ResourceTopologyNodeDescriptor{
+			ResourceDesc: &firmament.ResourceDescriptor{
+				Uuid: level.ID, Type: firmament.ResourceDescriptor_RESOURCE_LOGICAL, TaskCapacity: uint64(level.MaxTasks),
+			},
+			Children: []*firmament.ResourceTopologyNodeDescriptor{tree},
+		}
+	}
 	return tree, nil
+}
+
+func encodePenalties(p cluster.Penalties) *firmament.CoCoInterferenceScores {
+	if p == (cluster.Penalties{}) {
+		return nil
+	}
+	return &firmament.CoCoInterferenceScores{
+		SheepPenalty: p[cluster.Sheep], RabbitPenalty: p[cluster.Rabbit], DevilPenalty: p[cluster.Devil], TurtlePenalty: p[cluster.Turtle],
+	}
 }
 
 func encodeTask(id cluster.TaskID, task *workload.Task) (*firmament.TaskDescription, error) {
@@ -85,6 +119,15 @@ func encodeTask(id cluster.TaskID, task *workload.Task) (*firmament.TaskDescript
 		OwnerRefKind:    spec.Owner.Kind,
 		OwnerRefUid:     spec.Owner.UID,
 		Priority:        uint32(spec.Policy.Priority),
+		TaskType:        taskTypes[spec.Profile.Kind],
+		Binary:          spec.Profile.Program,
+	}
+	for _, input := range spec.Profile.Inputs {
+		if slices.ContainsFunc(input.Holders, func(h string) bool { return strings.Contains(h, ",") || h != strings.TrimSpace(h) }) {
+			return nil, fmt.Errorf("sending an input's holder with a comma in it or space around it: %w", errors.ErrUnsupported)
+		}
+		descriptor.Dependencies = append(descriptor.Dependencies,
+			&firmament.ReferenceDescriptor{Size: uint64(input.Bytes), Location: strings.Join(input.Holders, ",")})
 	}
 	if descriptor.Affinity, err = encodeApart(peers.Apart); err != nil {
 		return nil, err
@@ -131,9 +174,13 @@ func encodeResources(r cluster.Resources) (*firmament.ResourceVector, error) {
 		return nil, fmt.Errorf("%d MiB of memory: Firmament's API carries at most %d", memory, most)
 	}
 	extended := maps.Clone(r)
-	delete(extended, workload.CPU)
-	delete(extended, workload.Memory)
-	return &firmament.ResourceVector{CpuCores: float32(cpu), RamCap: uint64(memory) * milliBytesPerMiB, Extended: extended}, nil
+	for _, name := range [...]string{workload.CPU, workload.Memory, cluster.ReceiveBandwidth, cluster.TransmitBandwidth} {
+		delete(extended, name)
+	}
+	return &firmament.ResourceVector{
+		CpuCores: float32(cpu), RamCap: uint64(memory) * milliBytesPerMiB, Extended: extended,
+		NetRxBw: uint64(r[cluster.ReceiveBandwidth]), NetTxBw: uint64(r[cluster.TransmitBandwidth]),
+	}, nil
 }
 
 func encodeLabels(labels map[string]string) []*firmament.Label {

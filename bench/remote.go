@@ -22,16 +22,17 @@ var deltaKinds = map[firmament.SchedulingDelta_ChangeType]scheduler.DeltaKind{
 type Remote struct {
 	client    *firmament.Client
 	machineOf map[string]string // by part
+	levels    map[string]bool   // the enclosures that were sent
 }
 
 // NewRemote drives the scheduler that the client is connected to.
 func NewRemote(client *firmament.Client) *Remote {
-	return &Remote{client: client, machineOf: map[string]string{}}
+	return &Remote{client: client, machineOf: map[string]string{}, levels: map[string]bool{}}
 }
 
 // AddMachine calls NodeAdded. Parts need ids that are unique in the cluster.
 func (r *Remote) AddMachine(ctx context.Context, machine *cluster.MachineSpec) error {
-	tree, err := encodeMachine(machine)
+	tree, err := encodeMachine(machine, r.levels)
 	if err != nil {
 		return err
 	}

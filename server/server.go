@@ -98,7 +98,7 @@ func Serve(ctx context.Context, grpcListener net.Listener, cfg Config) error {
 		// Workers keep their grown stacks from one call to the next.
 		grpc.NumStreamWorkers(uint32(4*runtime.GOMAXPROCS(0))),
 	)
-	pb.RegisterFirmamentSchedulerServer(rpc, firmament.New(machines, firmament.Options{Log: cfg.Log, MaxTasksPerPU: cfg.MaxTasksPerPU}))
+	pb.RegisterFirmamentSchedulerServer(rpc, firmament.New(machines, firmament.Options{Log: cfg.Log, MaxTasksPerPU: cfg.MaxTasksPerPU, Model: cfg.Model}))
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return serveGRPC(ctx, rpc, grpcListener) })

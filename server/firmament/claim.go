@@ -45,6 +45,8 @@ type holder struct {
 	doubtful bool
 	// standsIn says that its room may now be that of a task that was released.
 	standsIn bool
+	// overlapped says that it was alive together with another, so that no end is sure to be its own.
+	overlapped bool
 }
 
 func (c *claim) isShared() bool { return c.submitted > 1 }
@@ -73,7 +75,7 @@ func (st *state) makeWay(c *claim, name string) {
 			st.protect(h)
 		}
 		st.bar(h.id)
-		st.slots.all[h.id].superseded = true
+		st.slots.all[h.id].superseded, h.overlapped = true, true
 	}
 	// A name comes back only once its pod has gone, as in a StatefulSet. That
 	// shows which task an earlier TaskRemoved meant.
@@ -119,6 +121,9 @@ func (st *state) bar(id cluster.TaskID) {
 
 func (st *state) release(c *claim, h *holder) {
 	if !h.released {
+		if st.noteRun(h); c.completed > 0 {
+			st.withholdRun(h)
+		}
 		st.finish(h.id, c.completed > 0)
 		h.released, c.completed = true, max(c.completed-1, 0)
 	}

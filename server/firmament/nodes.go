@@ -150,8 +150,8 @@ func (st *state) updateTree(t *tree) (pb.NodeReplyType, *fault) {
 	return pb.NodeReplyType_NODE_UPDATED_OK, nil
 }
 
-// revise keeps the capacity, max_pods and parts that an update leaves out, since a
-// client of Firmament need send only labels and taints.
+// revise keeps the name, capacity, max_pods, scores and parts that an update leaves out,
+// since a client of Firmament need send only labels and taints.
 func (d *description) revise(update description) {
 	if update.spec.Capacity == nil {
 		update.spec.Capacity = d.spec.Capacity
@@ -159,6 +159,10 @@ func (d *description) revise(update description) {
 	if len(update.inner) == 0 {
 		update.spec.Parts, update.inner, update.coreLimit = d.spec.Parts, d.inner, d.coreLimit
 	}
+	if !update.scored {
+		update.spec.Penalties = d.spec.Penalties
+	}
+	update.spec.Name = cmp.Or(update.spec.Name, d.spec.Name)
 	update.maxPods = cmp.Or(update.maxPods, d.maxPods)
 	*d = update
 }

@@ -24,6 +24,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/sluice-scheduler/sluice/cluster"
+	"github.com/sluice-scheduler/sluice/costmodel"
 	pb "github.com/sluice-scheduler/sluice/proto/firmament"
 	"github.com/sluice-scheduler/sluice/scheduler"
 	"github.com/sluice-scheduler/sluice/server/pool"
@@ -36,14 +37,17 @@ type Options struct {
 	// MaxTasksPerPU limits the tasks on each processing unit of a machine that
 	// states no limit of its own. Zero means no limit.
 	MaxTasksPerPU uint32
+	// Model is the pool's, or nil for the default. What it cannot see is not translated.
+	Model costmodel.Model
 }
 
 // Service is a [pb.FirmamentSchedulerServer]. Each method translates its request
 // on the caller's goroutine, and then applies it in one step of the pool.
 type Service struct {
-	pool  *pool.Pool
-	log   logrus.FieldLogger
-	state state // for steps only
+	pool     *pool.Pool
+	log      logrus.FieldLogger
+	profiler profiler
+	state    state // for steps only
 }
 
 // state is what the front end knows beyond the engine. It keeps no message.
@@ -55,6 +59,7 @@ type state struct {
 	departed    departed
 	slots       slots
 	claims      map[uint64]*claim
+	runs        map[uint64]run // by uid; nil unless the model sees programs
 	foreign     map[string]foreignTask
 	outbox      outbox
 	latest      flight
@@ -64,13 +69,17 @@ type state struct {
 // New returns a service that feeds p, which must have no other front end and
 // must treat [OptionalResources] as optional.
 func New(p *pool.Pool, options Options) *Service {
-	return &Service{pool: p, log: options.Log, state: state{
+	s := &Service{pool: p, log: options.Log, profiler: profilerFor(options.Model), state: state{
 		maxTasksPerPU: int64(options.MaxTasksPerPU),
 		nodes:         map[string]*node{},
 		claims:        map[uint64]*claim{},
 		foreign:       map[string]foreignTask{},
 		unexplained:   unexplained{queued: map[*cluster.Class]bool{}},
 	}}
+	if s.profiler.programs {
+		s.state.runs = map[uint64]run{}
+	}
+	return s
 }
 
 // Check is Firmament's own health check, which Poseidon polls before it starts.

@@ -47,7 +47,7 @@ func taskSampleOf(stats *pb.TaskStats) (sample cluster.TaskSample, sound bool) {
 	sample = cluster.TaskSample{
 		CPU: g.scale(stats.GetCpuUsage(), micro),
 		// The working set leaves out caches that the kernel could take back.
-		Memory:            cmp.Or(g.scale(stats.GetMemWorkingSet(), milliBytesPerKiB), g.scale(stats.GetMemUsage(), milliBytesPerKiB)),
+		Memory: cmp.Or(g.scale(stats.GetMemWorkingSet(), milliBytesPerKiB), g.scale(stats.GetMemUsage(), milliBytesPerKiB)),
 	}
 	return sample, !g.unsound
 }

@@ -13,8 +13,8 @@ func (s *Service) TaskSubmitted(ctx context.Context, description *pb.TaskDescrip
 	return &pb.TaskSubmittedResponse{Type: code}, err
 }
 
-// TaskUpdated replaces what a task needs. It ignores the task's state, which
-// Poseidon gives as CREATED even for a running pod.
+// TaskUpdated replaces what a task needs, and passes on its final report. It ignores
+// the task's state, which Poseidon gives as CREATED even for a running pod.
 func (s *Service) TaskUpdated(ctx context.Context, description *pb.TaskDescription) (*pb.TaskUpdatedResponse, error) {
 	code, err := s.applyTask(ctx, description, (*state).update)
 	return &pb.TaskUpdatedResponse{Type: code}, err
@@ -47,6 +47,7 @@ func (s *Service) TaskRemoved(ctx context.Context, id *pb.TaskUID) (*pb.TaskRemo
 			}
 			if st.remove(c); c.known == 0 {
 				delete(st.claims, uid)
+				delete(st.runs, uid)
 			}
 		})
 		if inFlight == nil {
@@ -71,6 +72,7 @@ func (s *Service) applyTask(ctx context.Context, description *pb.TaskDescription
 	if o.spec, f = taskSpecOf(description); f != nil {
 		return code, f.status()
 	}
+	o.spec.Profile = s.profiler.profileOf(description)
 	err = s.step(ctx, func(st *state) { code = apply(st, &o) })
 	return code, err
 }
@@ -100,8 +102,9 @@ func (st *state) submit(o *offer) pb.TaskReplyType {
 		return pb.TaskReplyType_TASK_STATE_NOT_CREATED
 	}
 	st.makeWay(c, task.GetName())
+	delete(st.runs, task.GetUid())
 	id := st.slots.add(slot{uid: task.GetUid(), isPod: task.GetNamespace() != ""})
-	c.holders = append(c.holders, holder{name: task.GetName(), id: id, since: c.submitted})
+	c.holders = append(c.holders, holder{name: task.GetName(), id: id, since: c.submitted, overlapped: c.known > c.ended})
 	c.submitted++
 	c.known++
 	must(st.engine.Submit(id, st.adopt(c, c.newest(), o)))
@@ -116,15 +119,19 @@ func (st *state) update(o *offer) pb.TaskReplyType {
 		return pb.TaskReplyType_TASK_NOT_FOUND
 	}
 	h := c.named(task.GetName())
-	if h == nil && c.known == 1 {
-		h = c.newest() // there is no other that the name could single out
+	if n := len(c.holders); h == nil && c.known == 1 && n > 0 {
+		h = &c.holders[n-1] // there is no other that the name could single out
 	}
+	st.reportRun(c, h, task)
 	if h == nil || h.released || h.standsIn || st.slots.all[h.id].stranded {
 		return pb.TaskReplyType_TASK_UPDATED_OK
 	}
 	st.recall(h.id)
 	if !o.hasJob && st.slots.all[h.id].inGang {
 		o.spec.Gang = st.engine.Task(h.id).Spec().Gang // or it would start alone
+	}
+	if o.spec.Profile.Program == "" {
+		o.spec.Profile.Program = st.engine.Task(h.id).Class().Profile().Program
 	}
 	must(st.engine.Update(h.id, st.adopt(c, h, o)))
 	if machine := st.engine.Task(h.id).Machine(); machine != nil {
@@ -140,6 +147,7 @@ func (st *state) update(o *offer) pb.TaskReplyType {
 func (st *state) adopt(c *claim, h *holder, o *offer) cluster.TaskSpec {
 	task, spec := &st.slots.all[h.id], o.spec
 	spec.Policy.Lingers = task.isPod
+	st.resolveHolders(spec.Profile.Inputs)
 	if task.inGang = spec.Gang.ID != ""; c.isShared() {
 		shield(&spec.Policy)
 	}

@@ -35,6 +35,8 @@ type description struct {
 	maxPods, coreLimit int64
 	// inner has the ids inside a machine, even those that can hold no task.
 	inner []string
+	// scored says that the machine had interference scores, if only zeros.
+	scored bool
 }
 
 func treeOf(root *pb.ResourceTopologyNodeDescriptor) (*tree, *fault) {
@@ -107,7 +109,8 @@ func (t *tree) readMachine(d *description, n *pb.ResourceTopologyNodeDescriptor)
 	if d.maxPods, f = signed("resource_desc.max_pods", desc.GetMaxPods()); f != nil {
 		return f
 	}
-	spec.Labels = labelsOf(desc.GetLabels())
+	spec.Name, spec.Labels = desc.GetFriendlyName(), labelsOf(desc.GetLabels())
+	spec.Penalties, d.scored = penaltiesOf(desc), desc.GetCocoInterferenceScores() != nil
 	for _, avoid := range desc.GetAvoids() {
 		spec.Avoids = append(spec.Avoids, cluster.Owner{Kind: avoid.GetKind(), UID: avoid.GetUid()})
 	}
@@ -137,7 +140,7 @@ func (t *tree) readParts(machine *description, n *pb.ResourceTopologyNodeDescrip
 		machine.inner = append(machine.inner, desc.GetUuid())
 		part.Parts, f = t.readParts(machine, child)
 		if len(part.Parts) > 0 || desc.GetType() == pb.ResourceDescriptor_RESOURCE_PU {
-			part.ID = desc.GetUuid()
+			part.ID, part.Penalties = desc.GetUuid(), penaltiesOf(desc)
 		}
 		return part, f
 	})
