@@ -63,7 +63,9 @@ func (m *stalling) Wait(task *costmodel.Task) costmodel.Cost {
 func start(t testingT, cfg server.Config) *client {
 	t.Helper()
 	model := &stalling{}
-	cfg.Model = model
+	if cfg.Model == nil {
+		cfg.Model = model
+	}
 	listener := bufconn.Listen(1 << 16)
 	served := make(chan error)
 	go func(ctx context.Context) { served <- server.Serve(ctx, listener, cfg) }(t.Context())

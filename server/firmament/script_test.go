@@ -2,6 +2,7 @@ package firmament_test
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -35,6 +36,11 @@ var shorthands = [][2]string{
 	{`rd\[(\w+)([^\]]*)\]`, `resource_desc {uuid: "$1" $2}`},
 	{`\bhas=(\S+?)([ }])`, `available_resources {cpu_cores: $1}$2`},
 	{`\basks=(\S+?)([ }])`, `resource_request {cpu_cores: $1}$2`},
+	{`\brx=(\d+)`, `resource_request {net_rx_bw: $1}`},
+	{`\bruns=(\w+)`, `binary: "$1"`},
+	{`\breads=(\d+)G@([\w,]*)`, `dependencies {size: ${1}000000000 location: "$2"}`},
+	{`\b(\w+)_hurts=(\d+)`, `coco_interference_scores {${1}_penalty: $2}`},
+	{`\b(SHEEP|RABBIT|DEVIL|TURTLE)\b`, `task_type: $1`},
 	{`\bis=(\w+)`, `type: RESOURCE_$1`},
 	{`\+([^\s=]+)=([^\s}]*)`, `labels {key: "$1" value: "$2"}`},
 	{`\b(with|apart)\((.*?)\)`, `affinity {$1 {required {$2}}}`},
@@ -55,9 +61,11 @@ var shorthands = [][2]string{
 // waiting ...", sorted within each run of one type, and an error as its code and
 // message. A line that has "1..9" stands for one with each of those numbers. Besides:
 //
+//	Tally => m:2  is Schedule, as the count on each resource and of those that wait
 //	HangUp        calls Schedule and leaves during the round
 //	Sleep 5m      lets time pass
 //	Log => text   is what was logged since the last Log
+//	Learned => …  is what model=pupil was taught since the last Learned
 func TestScripts(t *testing.T) {
 	files, err := filepath.Glob("testdata/*.txt")
 	if err != nil || len(files) == 0 {
@@ -79,7 +87,7 @@ func TestScripts(t *testing.T) {
 }
 
 func configOf(t *testing.T, title string) (cfg server.Config) {
-	for _, match := range regexp.MustCompile(`(\w+)=(-?\d+)`).FindAllStringSubmatch(title, -1) {
+	for _, match := range regexp.MustCompile(`(\w+)=(-?\w+)`).FindAllStringSubmatch(title, -1) {
 		switch n, _ := strconv.Atoi(match[2]); match[1] {
 		case "max_tasks_per_pu":
 			cfg.MaxTasksPerPU = uint32(n)
@@ -91,6 +99,8 @@ func configOf(t *testing.T, title string) (cfg server.Config) {
 			cfg.MigrationBudget = uint32(n)
 		case "reserve_minutes":
 			cfg.ReserveAfter = time.Duration(n) * time.Minute
+		case "model":
+			cfg.Model = modelOf(t, match[2])
 		case "reply_bytes":
 			t.Cleanup(firmament.LimitReplies(n))
 		default:
@@ -131,7 +141,12 @@ func runScript(t *testing.T, title string, lines []string) {
 	for _, line := range lines {
 		for _, expanded := range expand(line) {
 			call, want, _ := strings.Cut(expanded, " =>")
-			got := c.run(call, entries)
+			var got string
+			if call == "Learned" {
+				got = cfg.Model.(*pupil).recite()
+			} else {
+				got = c.run(call, entries)
+			}
 			if pattern, ok := strings.CutPrefix(want, "~ "); got != want && (!ok || !regexp.MustCompile(pattern).MatchString(got)) {
 				t.Fatalf("%s\n got: %s\nwant: %s", line, got, want)
 			}
@@ -144,6 +159,8 @@ func (c *client) run(call string, log *test.Hook) string {
 	switch method {
 	case "Schedule":
 		return render(c.schedule())
+	case "Tally":
+		return tally(c.schedule())
 	case "HangUp":
 		if reply := c.hangUp(); reply != nil {
 			return "a reply: " + render(reply)
@@ -167,6 +184,21 @@ func (c *client) run(call string, log *test.Hook) string {
 		return fmt.Sprintf("%s %s", status.Code(err), status.Convert(err).Message())
 	}
 	return code
+}
+
+func tally(reply *pb.SchedulingDeltas) string {
+	counts := map[string]int{}
+	for _, d := range reply.GetDeltas() {
+		counts[d.GetResourceId()]++
+	}
+	var words []string
+	for _, id := range slices.Sorted(maps.Keys(counts)) {
+		words = append(words, fmt.Sprintf("%s:%d", id, counts[id]))
+	}
+	if waiting := len(reply.GetUnscheduledTasks()); waiting > 0 {
+		words = append(words, "|", strconv.Itoa(waiting))
+	}
+	return strings.Join(words, " ")
 }
 
 func render(reply *pb.SchedulingDeltas) string {
