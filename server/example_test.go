@@ -6,19 +6,11 @@ import (
 	"fmt"
 	"net"
 
-	"github.com/sluice-scheduler/sluice/costmodel"
 	"github.com/sluice-scheduler/sluice/proto/firmament"
 	"github.com/sluice-scheduler/sluice/server"
 )
 
-// tightest puts each task on the machine with the least room.
-type tightest struct{ costmodel.Trivial }
-
-func (tightest) Place(_ *costmodel.Task, m *costmodel.Machine) costmodel.Cost {
-	return costmodel.Units(m.Free.Volume())
-}
-
-// A program serves a cost model of its own, and is its own client.
+// A program serves the scheduler, and is its own client.
 func ExampleServe() {
 	ctx, stop := context.WithCancel(context.Background())
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
@@ -26,7 +18,7 @@ func ExampleServe() {
 		panic(err)
 	}
 	served := make(chan error)
-	go func() { served <- server.Serve(ctx, listener, server.Config{Model: tightest{}}) }()
+	go func() { served <- server.Serve(ctx, listener, server.Config{}) }()
 
 	client, err := firmament.Dial(listener.Addr().String())
 	if err != nil {
@@ -40,7 +32,7 @@ func ExampleServe() {
 	task := &firmament.TaskDescription{TaskDescriptor: &firmament.TaskDescriptor{
 		Uid: 1, Name: "web", ResourceRequest: &firmament.ResourceVector{CpuCores: 0.5},
 	}}
-	err = errors.Join(client.NodeAdded(ctx, machine("large", 64)), client.NodeAdded(ctx, machine("small", 2)), client.TaskSubmitted(ctx, task))
+	err = errors.Join(client.NodeAdded(ctx, machine("large", 64)), client.NodeAdded(ctx, machine("small", 0.25)), client.TaskSubmitted(ctx, task))
 	if err != nil {
 		panic(err)
 	}
@@ -56,7 +48,7 @@ func ExampleServe() {
 	stop()
 	fmt.Println(errors.Join(client.Close(), <-served))
 	// Output:
-	// PLACE 1 small
+	// PLACE 1 large
 	// true
 	// <nil>
 }

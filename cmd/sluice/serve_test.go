@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/sluice-scheduler/sluice/costmodel"
 	"github.com/sluice-scheduler/sluice/proto/firmament"
 )
 
@@ -121,14 +123,45 @@ func TestServeNamesWhatIsWrong(t *testing.T) {
 		"--listen " + taken.Addr().String():        "--listen: listen tcp",
 		"--http " + taken.Addr().String():          "--http: listen tcp",
 	} {
-		ended, cancel := context.WithCancel(t.Context())
-		cancel() // so that a server which wrongly starts stops again
-		cmd := newRootCommand(strings.Fields("serve --listen 127.0.0.1:0 --http= " + args))
-		cmd.SetErr(io.Discard)
-		if err := cmd.ExecuteContext(ended); err == nil || !strings.Contains(err.Error(), want) {
+		if err := serveInVain(t, args); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", args, err, want)
 		}
 	}
+}
+
+func TestServeListsTheModels(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, number := range []string{"1", "7", "9"} {
+		writeFlagfile(t, number+".cfg", "--flow_scheduling_cost_model="+number)
+		for _, flag := range []string{"--cost-model=" + number, "--flow_scheduling_cost_model=" + number, "--flagfile=" + number + ".cfg"} {
+			expectModels(t, flag, fmt.Sprint(serveInVain(t, flag)))
+		}
+	}
+	var help strings.Builder
+	cmd := newRootCommand([]string{"serve", "--help"})
+	cmd.SetOut(&help)
+	if err := cmd.Execute(); err != nil {
+		t.Fatal(err)
+	}
+	expectModels(t, "--help", help.String())
+}
+
+func expectModels(t *testing.T, flag, text string) {
+	t.Helper()
+	for _, name := range costmodel.Names() {
+		if !regexp.MustCompile(` ` + name + `\b`).MatchString(text) {
+			t.Errorf("%s does not list %s: %s", flag, name, text)
+		}
+	}
+}
+
+// serveInVain returns the error of a server that should not start.
+func serveInVain(t *testing.T, args string) error {
+	ended, cancel := context.WithCancel(t.Context())
+	cancel() // so that a server which wrongly starts stops again
+	cmd := newRootCommand(strings.Fields("serve --listen 127.0.0.1:0 --http= " + args))
+	cmd.SetErr(io.Discard)
+	return cmd.ExecuteContext(ended)
 }
 
 func TestHelp(t *testing.T) {

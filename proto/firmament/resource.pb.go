@@ -211,8 +211,9 @@ func (x *ResourceTopologyNodeDescriptor) GetParentId() string {
 
 // ResourceDescriptor is one node of a topology tree.
 type ResourceDescriptor struct {
-	state           protoimpl.MessageState           `protogen:"open.v1"`
-	Uuid            string                           `protobuf:"bytes,1,opt,name=uuid,proto3" json:"uuid,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Uuid  string                 `protobuf:"bytes,1,opt,name=uuid,proto3" json:"uuid,omitempty"`
+	// On a machine: another way for a dependency's location to name it.
 	FriendlyName    string                           `protobuf:"bytes,2,opt,name=friendly_name,json=friendlyName,proto3" json:"friendly_name,omitempty"`
 	DescriptiveName string                           `protobuf:"bytes,3,opt,name=descriptive_name,json=descriptiveName,proto3" json:"descriptive_name,omitempty"`
 	State           ResourceDescriptor_ResourceState `protobuf:"varint,4,opt,name=state,proto3,enum=firmament.ResourceDescriptor_ResourceState" json:"state,omitempty"`
@@ -638,6 +639,8 @@ func (x *WhareMapStats) GetNumTurtles() uint64 {
 	return 0
 }
 
+// CoCoInterferenceScores say how badly each type of task would do on a machine
+// or a part of one. A devil beside a rabbit scores 1,000.
 type CoCoInterferenceScores struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	DevilPenalty  uint32                 `protobuf:"varint,1,opt,name=devil_penalty,json=devilPenalty,proto3" json:"devil_penalty,omitempty"`

@@ -313,37 +313,39 @@ type TaskDescriptor struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Uid   uint64                 `protobuf:"varint,1,opt,name=uid,proto3" json:"uid,omitempty"`
 	// Tells apart the tasks that are submitted under one uid.
-	Name                  string                   `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
-	State                 TaskDescriptor_TaskState `protobuf:"varint,3,opt,name=state,proto3,enum=firmament.TaskDescriptor_TaskState" json:"state,omitempty"`
-	JobId                 string                   `protobuf:"bytes,4,opt,name=job_id,json=jobId,proto3" json:"job_id,omitempty"`
-	Index                 uint64                   `protobuf:"varint,5,opt,name=index,proto3" json:"index,omitempty"`
-	Dependencies          []*ReferenceDescriptor   `protobuf:"bytes,6,rep,name=dependencies,proto3" json:"dependencies,omitempty"`
-	Outputs               []*ReferenceDescriptor   `protobuf:"bytes,7,rep,name=outputs,proto3" json:"outputs,omitempty"`
-	Binary                string                   `protobuf:"bytes,8,opt,name=binary,proto3" json:"binary,omitempty"`
-	Args                  []string                 `protobuf:"bytes,9,rep,name=args,proto3" json:"args,omitempty"`
-	Spawned               []*TaskDescriptor        `protobuf:"bytes,10,rep,name=spawned,proto3" json:"spawned,omitempty"`
-	ScheduledToResource   string                   `protobuf:"bytes,11,opt,name=scheduled_to_resource,json=scheduledToResource,proto3" json:"scheduled_to_resource,omitempty"`
-	LastHeartbeatLocation string                   `protobuf:"bytes,12,opt,name=last_heartbeat_location,json=lastHeartbeatLocation,proto3" json:"last_heartbeat_location,omitempty"`
-	LastHeartbeatTime     uint64                   `protobuf:"varint,13,opt,name=last_heartbeat_time,json=lastHeartbeatTime,proto3" json:"last_heartbeat_time,omitempty"`
-	DelegatedTo           string                   `protobuf:"bytes,14,opt,name=delegated_to,json=delegatedTo,proto3" json:"delegated_to,omitempty"`
-	DelegatedFrom         string                   `protobuf:"bytes,15,opt,name=delegated_from,json=delegatedFrom,proto3" json:"delegated_from,omitempty"`
-	SubmitTime            uint64                   `protobuf:"varint,16,opt,name=submit_time,json=submitTime,proto3" json:"submit_time,omitempty"`
-	StartTime             uint64                   `protobuf:"varint,17,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
-	FinishTime            uint64                   `protobuf:"varint,18,opt,name=finish_time,json=finishTime,proto3" json:"finish_time,omitempty"`
-	TotalUnscheduledTime  uint64                   `protobuf:"varint,19,opt,name=total_unscheduled_time,json=totalUnscheduledTime,proto3" json:"total_unscheduled_time,omitempty"`
-	TotalRunTime          uint64                   `protobuf:"varint,20,opt,name=total_run_time,json=totalRunTime,proto3" json:"total_run_time,omitempty"`
-	RelativeDeadline      uint64                   `protobuf:"varint,21,opt,name=relative_deadline,json=relativeDeadline,proto3" json:"relative_deadline,omitempty"`
-	AbsoluteDeadline      uint64                   `protobuf:"varint,22,opt,name=absolute_deadline,json=absoluteDeadline,proto3" json:"absolute_deadline,omitempty"`
-	Port                  uint64                   `protobuf:"varint,23,opt,name=port,proto3" json:"port,omitempty"`
-	InputSize             uint64                   `protobuf:"varint,24,opt,name=input_size,json=inputSize,proto3" json:"input_size,omitempty"`
-	InjectTaskLib         bool                     `protobuf:"varint,25,opt,name=inject_task_lib,json=injectTaskLib,proto3" json:"inject_task_lib,omitempty"`
-	ResourceRequest       *ResourceVector          `protobuf:"bytes,26,opt,name=resource_request,json=resourceRequest,proto3" json:"resource_request,omitempty"`
-	Priority              uint32                   `protobuf:"varint,27,opt,name=priority,proto3" json:"priority,omitempty"`
-	TaskType              TaskDescriptor_TaskType  `protobuf:"varint,28,opt,name=task_type,json=taskType,proto3,enum=firmament.TaskDescriptor_TaskType" json:"task_type,omitempty"`
-	FinalReport           *TaskFinalReport         `protobuf:"bytes,29,opt,name=final_report,json=finalReport,proto3" json:"final_report,omitempty"`
-	TraceJobId            uint64                   `protobuf:"varint,30,opt,name=trace_job_id,json=traceJobId,proto3" json:"trace_job_id,omitempty"`
-	TraceTaskId           uint64                   `protobuf:"varint,31,opt,name=trace_task_id,json=traceTaskId,proto3" json:"trace_task_id,omitempty"`
-	Labels                []*Label                 `protobuf:"bytes,32,rep,name=labels,proto3" json:"labels,omitempty"`
+	Name         string                   `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	State        TaskDescriptor_TaskState `protobuf:"varint,3,opt,name=state,proto3,enum=firmament.TaskDescriptor_TaskState" json:"state,omitempty"`
+	JobId        string                   `protobuf:"bytes,4,opt,name=job_id,json=jobId,proto3" json:"job_id,omitempty"`
+	Index        uint64                   `protobuf:"varint,5,opt,name=index,proto3" json:"index,omitempty"`
+	Dependencies []*ReferenceDescriptor   `protobuf:"bytes,6,rep,name=dependencies,proto3" json:"dependencies,omitempty"`
+	Outputs      []*ReferenceDescriptor   `protobuf:"bytes,7,rep,name=outputs,proto3" json:"outputs,omitempty"`
+	// With args, the program that a cost model learns about.
+	Binary                string                  `protobuf:"bytes,8,opt,name=binary,proto3" json:"binary,omitempty"`
+	Args                  []string                `protobuf:"bytes,9,rep,name=args,proto3" json:"args,omitempty"`
+	Spawned               []*TaskDescriptor       `protobuf:"bytes,10,rep,name=spawned,proto3" json:"spawned,omitempty"`
+	ScheduledToResource   string                  `protobuf:"bytes,11,opt,name=scheduled_to_resource,json=scheduledToResource,proto3" json:"scheduled_to_resource,omitempty"`
+	LastHeartbeatLocation string                  `protobuf:"bytes,12,opt,name=last_heartbeat_location,json=lastHeartbeatLocation,proto3" json:"last_heartbeat_location,omitempty"`
+	LastHeartbeatTime     uint64                  `protobuf:"varint,13,opt,name=last_heartbeat_time,json=lastHeartbeatTime,proto3" json:"last_heartbeat_time,omitempty"`
+	DelegatedTo           string                  `protobuf:"bytes,14,opt,name=delegated_to,json=delegatedTo,proto3" json:"delegated_to,omitempty"`
+	DelegatedFrom         string                  `protobuf:"bytes,15,opt,name=delegated_from,json=delegatedFrom,proto3" json:"delegated_from,omitempty"`
+	SubmitTime            uint64                  `protobuf:"varint,16,opt,name=submit_time,json=submitTime,proto3" json:"submit_time,omitempty"`
+	StartTime             uint64                  `protobuf:"varint,17,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	FinishTime            uint64                  `protobuf:"varint,18,opt,name=finish_time,json=finishTime,proto3" json:"finish_time,omitempty"`
+	TotalUnscheduledTime  uint64                  `protobuf:"varint,19,opt,name=total_unscheduled_time,json=totalUnscheduledTime,proto3" json:"total_unscheduled_time,omitempty"`
+	TotalRunTime          uint64                  `protobuf:"varint,20,opt,name=total_run_time,json=totalRunTime,proto3" json:"total_run_time,omitempty"`
+	RelativeDeadline      uint64                  `protobuf:"varint,21,opt,name=relative_deadline,json=relativeDeadline,proto3" json:"relative_deadline,omitempty"`
+	AbsoluteDeadline      uint64                  `protobuf:"varint,22,opt,name=absolute_deadline,json=absoluteDeadline,proto3" json:"absolute_deadline,omitempty"`
+	Port                  uint64                  `protobuf:"varint,23,opt,name=port,proto3" json:"port,omitempty"`
+	InputSize             uint64                  `protobuf:"varint,24,opt,name=input_size,json=inputSize,proto3" json:"input_size,omitempty"`
+	InjectTaskLib         bool                    `protobuf:"varint,25,opt,name=inject_task_lib,json=injectTaskLib,proto3" json:"inject_task_lib,omitempty"`
+	ResourceRequest       *ResourceVector         `protobuf:"bytes,26,opt,name=resource_request,json=resourceRequest,proto3" json:"resource_request,omitempty"`
+	Priority              uint32                  `protobuf:"varint,27,opt,name=priority,proto3" json:"priority,omitempty"`
+	TaskType              TaskDescriptor_TaskType `protobuf:"varint,28,opt,name=task_type,json=taskType,proto3,enum=firmament.TaskDescriptor_TaskType" json:"task_type,omitempty"`
+	// Read from TaskUpdated, once for each run, until TaskRemoved.
+	FinalReport *TaskFinalReport `protobuf:"bytes,29,opt,name=final_report,json=finalReport,proto3" json:"final_report,omitempty"`
+	TraceJobId  uint64           `protobuf:"varint,30,opt,name=trace_job_id,json=traceJobId,proto3" json:"trace_job_id,omitempty"`
+	TraceTaskId uint64           `protobuf:"varint,31,opt,name=trace_task_id,json=traceTaskId,proto3" json:"trace_task_id,omitempty"`
+	Labels      []*Label         `protobuf:"bytes,32,rep,name=labels,proto3" json:"labels,omitempty"`
 	// All must hold on the task's machine.
 	LabelSelectors []*LabelSelector `protobuf:"bytes,33,rep,name=label_selectors,json=labelSelectors,proto3" json:"label_selectors,omitempty"`
 	Affinity       *Affinity        `protobuf:"bytes,34,opt,name=affinity,proto3" json:"affinity,omitempty"`
@@ -759,14 +761,16 @@ type ReferenceDescriptor struct {
 	Type             ReferenceDescriptor_ReferenceType  `protobuf:"varint,2,opt,name=type,proto3,enum=firmament.ReferenceDescriptor_ReferenceType" json:"type,omitempty"`
 	Scope            ReferenceDescriptor_ReferenceScope `protobuf:"varint,3,opt,name=scope,proto3,enum=firmament.ReferenceDescriptor_ReferenceScope" json:"scope,omitempty"`
 	NonDeterministic bool                               `protobuf:"varint,4,opt,name=non_deterministic,json=nonDeterministic,proto3" json:"non_deterministic,omitempty"`
-	Size             uint64                             `protobuf:"varint,5,opt,name=size,proto3" json:"size,omitempty"`
-	Location         string                             `protobuf:"bytes,6,opt,name=location,proto3" json:"location,omitempty"`
-	InlineData       []byte                             `protobuf:"bytes,7,opt,name=inline_data,json=inlineData,proto3" json:"inline_data,omitempty"`
-	ProducingTask    uint64                             `protobuf:"varint,8,opt,name=producing_task,json=producingTask,proto3" json:"producing_task,omitempty"`
-	TimeToCompute    uint64                             `protobuf:"varint,9,opt,name=time_to_compute,json=timeToCompute,proto3" json:"time_to_compute,omitempty"`
-	Version          uint64                             `protobuf:"varint,10,opt,name=version,proto3" json:"version,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// In bytes.
+	Size uint64 `protobuf:"varint,5,opt,name=size,proto3" json:"size,omitempty"`
+	// The ids or friendly names of the machines that have a copy, with commas between.
+	Location      string `protobuf:"bytes,6,opt,name=location,proto3" json:"location,omitempty"`
+	InlineData    []byte `protobuf:"bytes,7,opt,name=inline_data,json=inlineData,proto3" json:"inline_data,omitempty"`
+	ProducingTask uint64 `protobuf:"varint,8,opt,name=producing_task,json=producingTask,proto3" json:"producing_task,omitempty"`
+	TimeToCompute uint64 `protobuf:"varint,9,opt,name=time_to_compute,json=timeToCompute,proto3" json:"time_to_compute,omitempty"`
+	Version       uint64 `protobuf:"varint,10,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ReferenceDescriptor) Reset() {
@@ -869,6 +873,8 @@ func (x *ReferenceDescriptor) GetVersion() uint64 {
 	return 0
 }
 
+// TaskFinalReport is what a task measured of a whole run. The runtime is in
+// seconds, and the start and finish are in microseconds.
 type TaskFinalReport struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	TaskId        uint64                 `protobuf:"varint,1,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`

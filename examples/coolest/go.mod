@@ -1,0 +1,3 @@
+module example.com/coolest
+
+go 1.26.0
