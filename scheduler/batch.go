@@ -52,6 +52,7 @@ func (e *Engine) selectBatch() []*unit {
 		if u.kind == claimant || u.kind == group && (u.gang == nil || unsettled(u.classes) != nil || !e.mightStart(u)) {
 			break
 		}
+		e.demands = slices.Grow(e.demands, len(u.classes))
 		for _, class := range u.classes {
 			if class.Placeable() && (search.finds(class) || class.Entangled()) {
 				d := e.addDemand(class, int64(class.WaitingCount()))

@@ -12,8 +12,9 @@ import (
 // locale is where a demand's inputs are.
 type locale struct {
 	demand    int32
-	near      []nearby // the cheapest first
-	elsewhere int64    // the cost of any other machine
+	near      []nearby      // the cheapest first
+	elsewhere int64         // the cost of any other machine
+	until     time.Duration // when it will next settle for less, or zero if it would go anywhere
 }
 
 // nearby is a machine, or else a rack, that holds some of a task's inputs.
@@ -120,19 +121,17 @@ func (e *Engine) countInputs(inputs []cluster.Input) (total float64) {
 	return total
 }
 
-// bide drops the places that a demand would still rather wait than go to. It returns when it will
-// next settle for less, or false if it would go anywhere.
-func (e *Engine) bide(d *demand, l *locale) (until time.Duration, waits bool) {
+// bide drops the places that a demand would still rather wait than go to.
+func (e *Engine) bide(d *demand, l *locale) {
 	since := d.class.Oldest().Since()
 	settles := func(cost int64) time.Duration { return later(since, e.prices.patience(cost-l.near[0].cost)) }
-	until = settles(l.elsewhere)
-	if until <= e.cluster.Now() {
-		return 0, false
+	if settles(l.elsewhere) <= e.cluster.Now() {
+		return
 	}
+	l.until = settles(l.elsewhere)
 	if at := slices.IndexFunc(l.near[1:], func(n nearby) bool { return settles(n.cost) > e.cluster.Now() }); at >= 0 {
-		until, l.near = settles(l.near[at+1].cost), l.near[:at+1]
+		l.until, l.near = settles(l.near[at+1].cost), l.near[:at+1]
 	}
-	return until, true
 }
 
 // wakePatient wakes the classes that will now settle for less.

@@ -2,7 +2,6 @@ package scheduler
 
 import (
 	"slices"
-	"time"
 
 	"github.com/sluice-scheduler/sluice/cluster"
 	"github.com/sluice-scheduler/sluice/flowgraph"
@@ -15,8 +14,15 @@ import (
 //	demand → a rack that does → each of its machines → sink
 //	demand → sink, for those that go elsewhere or wait
 
-// mostNearPasses bounds how often what the ledger refuses is solved again.
-const mostNearPasses = 4
+const (
+	// mostNearPasses bounds how often what the ledger refuses is solved again.
+	mostNearPasses = 3
+	// nearSlice bounds the demands in one flow. A large burst is solved a slice at a time, the
+	// largest tasks first: its slots are then truer, and only the last slices are hard to solve.
+	nearSlice = 1 << 12
+	// fullness, divided by a machine's slots, is a small cost to choose among equal copies.
+	fullness = 64
+)
 
 // nearGraph has the nodes of one pass.
 type nearGraph struct {
@@ -32,50 +38,53 @@ func (e *Engine) placeNear() {
 		return
 	}
 	e.sites.refresh(e.cluster)
-	x.done, x.locales, x.store = true, x.locales[:0], x.store[:0]
-	type wait struct {
-		demand int
-		until  time.Duration
-	}
-	var waits []wait
-	for i := range e.demands {
-		d := &e.demands[i]
-		if d.waiting == 0 || len(d.class.Profile().Inputs) == 0 {
-			continue
+	x.done = true
+	for next := 0; next < len(e.demands); {
+		for x.locales, x.store = x.locales[:0], x.store[:0]; next < len(e.demands) && len(x.locales) < nearSlice; next++ {
+			e.addLocale(int32(next))
 		}
-		delete(x.patient, d.class)
-		if l := e.locate(d); len(l.near) > 0 {
-			if d.mayBide {
-				if until, ok := e.bide(d, &l); ok {
-					waits = append(waits, wait{i, until})
-				}
-			}
-			l.demand = int32(i)
-			x.locales = append(x.locales, l)
+		for pass, again := 0, len(x.locales) > 0; again && pass < mostNearPasses; pass++ {
+			e.buildNear()
+			e.solveGraph()
+			again = e.admitNear()
+			x.locales = slices.DeleteFunc(x.locales, func(l locale) bool { return e.demands[l.demand].waiting == 0 })
+			again = again && len(x.locales) > 0
+		}
+		for i := range x.locales {
+			e.settleNear(&x.locales[i])
 		}
 	}
-	for pass, again := 0, len(x.locales) > 0; again && pass < mostNearPasses; pass++ {
-		e.buildNear()
-		e.solveGraph()
-		again = e.admitNear()
+}
+
+func (e *Engine) addLocale(demand int32) {
+	x, d := &e.locator, &e.demands[demand]
+	if d.waiting == 0 || len(d.class.Profile().Inputs) == 0 {
+		return
 	}
-	// The flow counts typical tasks, so it may have left room that a small one can use.
-	for _, l := range x.locales {
-		for i := range l.near {
-			e.goNear(l.demand, &l.near[i], e.demands[l.demand].waiting)
+	delete(x.patient, d.class)
+	if l := e.locate(d); len(l.near) > 0 {
+		if l.demand = demand; d.mayBide {
+			e.bide(d, &l)
 		}
+		x.locales = append(x.locales, l)
 	}
-	for _, w := range waits {
-		if d := &e.demands[w.demand]; d.waiting > 0 {
-			d.waiting, x.patient[d.class], x.next = 0, w.until, min(x.next, w.until)
-		}
+}
+
+// settleNear gives a demand any room near its inputs that the flow, which counts typical tasks, has
+// left. If it would rather wait than go further, it takes no more part.
+func (e *Engine) settleNear(l *locale) {
+	x, d := &e.locator, &e.demands[l.demand]
+	for i := range l.near {
+		e.goNear(l.demand, &l.near[i], d.waiting)
+	}
+	if d.waiting > 0 && l.until > 0 {
+		d.waiting, x.patient[d.class], x.next = 0, l.until, min(x.next, l.until)
 	}
 }
 
 func (e *Engine) buildNear() {
 	x, n := &e.locator, &e.network
 	e.result.Stats.Passes++
-	x.locales = slices.DeleteFunc(x.locales, func(l locale) bool { return e.demands[l.demand].waiting == 0 })
 	g := nearGraph{machines: make([]node, len(e.cluster.Machines())), racks: map[*cluster.Rack]node{}}
 	supply, mean := int64(0), make([]float64, len(e.sites.scale))
 	for _, l := range x.locales {
@@ -92,7 +101,7 @@ func (e *Engine) buildNear() {
 	n.sink = n.graph.AddNode(-supply)
 	for _, l := range x.locales {
 		d := &e.demands[l.demand]
-		v, elsewhere := n.graph.AddNode(d.waiting), l.elsewhere+1
+		v, elsewhere := n.graph.AddNode(d.waiting), l.elsewhere+fullness+1
 		if d.urgent {
 			elsewhere *= 2
 		}
@@ -113,7 +122,8 @@ func (e *Engine) buildNear() {
 func (e *Engine) machineNode(g *nearGraph, m *cluster.Machine) node {
 	if n := &e.network; g.machines[m.Index()] == 0 {
 		v := n.graph.AddNode(0)
-		n.graph.AddArc(v, n.sink, min(max(1, g.slots(m)), unlimited), 0)
+		slots := min(max(1, g.slots(m)), unlimited)
+		n.graph.AddArc(v, n.sink, slots, fullness/(1+slots))
 		g.machines[m.Index()] = v + 1
 	}
 	return g.machines[m.Index()] - 1

@@ -16,6 +16,8 @@ type camps [cluster.Kinds]cluster.Kind
 
 const (
 	mostUntanglings = 3
+	// leastRelief is the share of the friction that one must remove for there to be another.
+	leastRelief = 0.02
 	// mostUntangled bounds the tasks that are placed again at a time.
 	mostUntangled = 1 << 11
 )
@@ -111,7 +113,7 @@ func (e *Engine) untangle() {
 			}
 			e.place()
 			return e.tentative.worth >= worth && e.friction() < friction
-		}) {
+		}) || e.friction() > (1-leastRelief)*friction {
 			return
 		}
 	}

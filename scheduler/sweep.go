@@ -14,10 +14,11 @@ import (
 
 const (
 	// The window shares out a budget of calls to the model for one sweep.
-	pricesPerSweep = 1 << 11
-	pricesPerTask  = 2
-	leastWindow    = 8
-	mostWindow     = 256
+	pricesPerSweep   = 1 << 11
+	pricesPerTask    = 2
+	leastWindow      = 8
+	mostWindow       = 256
+	windowsToImprove = 4
 
 	// spareLinks is how many candidates a demand keeps beyond those that it claims.
 	spareLinks = 1
@@ -39,6 +40,7 @@ type candidate struct {
 type sweep struct {
 	order  []entry
 	window int64
+	prices int64 // how many more the demand in hand may ask of the model
 	// byQuota limits claims to quotas. Those offers will all be used, so a demand takes
 	// the ones that suit it better than they suit the typical task.
 	byQuota bool
@@ -135,6 +137,10 @@ func (e *Engine) gather(s *sweep, d *demand, tasks, ceiling int64) {
 	}
 	k.found, k.heap = k.found[:0], k.heap[:0]
 	window, room, walked, spent := s.window, int64(0), 0, 0
+	// A task that has a place looks only so far for a better one.
+	if s.prices = math.MaxInt64; !e.exact && ceiling < e.network.waitBase/2 {
+		s.prices = windowsToImprove * s.window
+	}
 	reach := k.undercut - d.ties.leastToll()
 	if d.ties != nil {
 		d.ties.recount(seen)
@@ -162,7 +168,7 @@ func (e *Engine) gather(s *sweep, d *demand, tasks, ceiling int64) {
 		if o.seenBy != me {
 			room += d.ties.take(l, seen, e.consider(s, d, candidate{offer: offer, lane: l}, ceiling))
 		}
-		if window--; window <= 0 && room >= 2*tasks {
+		if window--; window <= 0 && room >= 2*tasks || s.prices <= 0 {
 			break
 		}
 		if window == 0 && !s.exhaustive {
@@ -204,6 +210,7 @@ func (e *Engine) consider(s *sweep, d *demand, c candidate, ceiling int64) int64
 	if ceiling -= o.price + toll + c.penalty; c.cost >= ceiling || c.holds == 0 {
 		return 0
 	}
+	s.prices--
 	if c.cost += e.prices.place(&d.task, &site.view); c.cost >= ceiling {
 		return 0
 	}
