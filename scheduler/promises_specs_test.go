@@ -173,3 +173,25 @@ func named(m cluster.MachineSpec, id string) cluster.MachineSpec {
 	m.ID, m.Labels = id, labels
 	return m
 }
+
+// withProfiles gives tasks kinds, programs and now and then inputs, on machines that may not exist.
+func withProfiles(tasks *rapid.Generator[cluster.TaskSpec]) *rapid.Generator[cluster.TaskSpec] {
+	return rapid.Custom(func(t *rapid.T) cluster.TaskSpec {
+		task := tasks.Draw(t, "task")
+		task.Profile = cluster.Profile{Kind: cluster.Kind(between(t, 0, cluster.Kinds-1)), Program: oneOf(t, "", "p", "q")}
+		for range oneOf(t, 0, 0, 1, 2) {
+			holders := []string{fmt.Sprint("m", between(t, 0, 8)), oneOf(t, "m0", "m1", "twin", "")}
+			task.Profile.Inputs = append(task.Profile.Inputs, cluster.Input{Bytes: oneOf[int64](t, 0, 1, 1<<30, 1<<34, math.MaxInt64), Holders: holders})
+		}
+		return task
+	})
+}
+
+func withPenalties(machines *rapid.Generator[cluster.MachineSpec]) *rapid.Generator[cluster.MachineSpec] {
+	return rapid.Custom(func(t *rapid.T) cluster.MachineSpec {
+		m := machines.Draw(t, "machine")
+		m.Name = oneOf(t, "", "", "twin")
+		m.Penalties[between(t, 0, cluster.Kinds-1)] = oneOf[uint32](t, 0, 0, 500, math.MaxUint32)
+		return m
+	})
+}

@@ -45,6 +45,9 @@ type history struct {
 }
 
 func newHistory(r *rig, w world) *history {
+	if r.readsProfiles {
+		w.anyTask, w.anyMachine = withProfiles(w.anyTask), withPenalties(w.anyMachine)
+	}
 	return &history{rig: r, world: w, removed: map[string]bool{}, seen: sightings{}}
 }
 

@@ -20,23 +20,30 @@ import (
 
 func forEachModel(t *testing.T, property func(t *rapid.T, newModel func() costmodel.Model)) {
 	for _, name := range costmodel.Names() {
-		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
-			property(t, func() costmodel.Model {
-				model, err := costmodel.New(name)
-				if err != nil {
-					t.Fatal(err)
-				}
-				return model
+		t.Run(name, func(t *testing.T) {
+			if name != costmodel.Default {
+				scaleChecks(t, 1, 3) // most of the engine is the same for all
+			}
+			rapid.Check(t, func(t *rapid.T) {
+				property(t, func() costmodel.Model {
+					model, err := costmodel.New(name)
+					if err != nil {
+						t.Fatal(err)
+					}
+					return model
+				})
 			})
-		}))
+		})
 	}
 }
 
 // checkMore multiplies the number of runs for one test, whose runs are short.
-func checkMore(t *testing.T, factor int) {
+func checkMore(t *testing.T, factor int) { scaleChecks(t, factor, 1) }
+
+func scaleChecks(t *testing.T, times, over int) {
 	checks := flag.Lookup("rapid.checks").Value
 	usual, err := strconv.Atoi(checks.String())
-	check(err, checks.Set(strconv.Itoa(usual*factor)))
+	check(err, checks.Set(strconv.Itoa(max(1, usual*times/over))))
 	t.Cleanup(func() { check(checks.Set(strconv.Itoa(usual))) })
 }
 
@@ -68,9 +75,10 @@ func (s sightings) note(name string, happened bool) {
 
 // rig feeds the same events to two engines and the checker, and reviews every round.
 type rig struct {
-	engines [2]*scheduler.Engine
-	checker *audit.Checker
-	now     time.Time
+	engines       [2]*scheduler.Engine
+	checker       *audit.Checker
+	now           time.Time
+	readsProfiles bool
 
 	tasks    map[cluster.TaskID]*liveTask
 	arrivals int
@@ -84,7 +92,12 @@ type liveTask struct {
 
 func newRig(t *rapid.T, newModel func() costmodel.Model, options scheduler.Options) *rig {
 	t.Logf("event: New(%+v)", options)
+	options.Model = newModel()
 	r := &rig{checker: audit.For(options), now: time.Unix(1e9, 0), tasks: map[cluster.TaskID]*liveTask{}}
+	switch options.Model.(type) {
+	case costmodel.Neighbourly, costmodel.Learner, costmodel.Locator:
+		r.readsProfiles = true
+	}
 	for i := range r.engines {
 		options.Model = newModel()
 		r.engines[i] = scheduler.New(options)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sluice-scheduler/sluice/cluster"
+	"github.com/sluice-scheduler/sluice/costmodel"
 )
 
 // A gang is searched for a way to start only within these limits.
@@ -47,9 +48,10 @@ func (c *Checker) LeftWaiting() []Violation {
 // longestBiding is how long a model may have a task wait for a machine near its inputs.
 const longestBiding = 2 * time.Minute
 
-// bides reports whether a task may be waiting for such a machine.
+// bides reports whether a task may be waiting for such a machine. If the model is not known, it may.
 func (c *Checker) bides(t *task) bool {
-	return t.gang == nil && len(t.spec.Profile.Inputs) > 0 && c.waitingTime(t) < longestBiding
+	_, locates := c.options.Model.(costmodel.Locator)
+	return (locates || c.options.Model == nil) && t.gang == nil && len(t.spec.Profile.Inputs) > 0 && c.waitingTime(t) < longestBiding
 }
 
 // search looks for free room.
