@@ -22,43 +22,41 @@ func (e *Engine) ObserveTask(id cluster.TaskID, s cluster.TaskSample) error {
 	return e.cluster.ObserveTask(id, s)
 }
 
-// Report gives the cost model what a program measured of a run on a machine. If the task is still
-// known, pass it too, so that it is not taken for its own neighbour.
-func (e *Engine) Report(program, machine string, task *cluster.Task, counters cluster.Counters) error {
-	m := e.cluster.Machine(machine)
-	if m == nil {
-		return cluster.ErrUnknownMachine
+// RunOf returns what the cost model would be told of a task's run so far, but for how it went. It
+// returns false if there is nothing to learn: the task is on no machine, or the model sees no program.
+func (e *Engine) RunOf(id cluster.TaskID) (costmodel.Run, bool) {
+	t := e.cluster.Task(id)
+	if t == nil || t.Machine() == nil || t.Class().Profile().Program == "" {
+		return costmodel.Run{}, false
 	}
-	run := costmodel.Run{Program: program, Neighbours: mixOf(m.Mix(), 1), Counters: counters}
-	if task != nil && task.Machine() == m {
-		run.Neighbours = mixOf(task.Neighbours(), 0.5)
+	run := costmodel.Run{Program: t.Class().Profile().Program}
+	if keyer, ok := e.prices.model.(costmodel.MachineKeyer); ok {
+		run.MachineKey = keyer.MachineKey(t.Machine())
 	}
-	e.teach(&run, m)
-	return nil
+	if e.prices.neighbourly != nil {
+		run.Neighbours = mixOf(t.Neighbours(), 0.5)
+	}
+	return run, true
+}
+
+// Report gives the cost model what a task measured of a run, which may have ended since [Engine.RunOf].
+func (e *Engine) Report(run costmodel.Run, counters cluster.Counters) {
+	if run.Counters = counters; e.prices.learner != nil && run.Program != "" {
+		e.prices.learner.Learn(&run)
+	}
 }
 
 // learnFrom tells the model of a task that has completed, if the engine saw it start.
-func (e *Engine) learnFrom(t *cluster.Task) {
-	if e.prices.learner != nil && t != nil && t.State() == cluster.Running && t.Placed() {
-		e.teach(&costmodel.Run{
-			Program:    t.Class().Profile().Program,
-			Neighbours: mixOf(t.Neighbours(), 0.5),
-			Duration:   max(1, e.cluster.Now()-t.Since()),
-		}, t.Machine())
-	}
-}
-
-func (e *Engine) teach(run *costmodel.Run, m *cluster.Machine) {
-	if e.prices.learner == nil || run.Program == "" {
+func (e *Engine) learnFrom(id cluster.TaskID) {
+	if e.prices.learner == nil {
 		return
 	}
-	if keyer, ok := e.prices.model.(costmodel.MachineKeyer); ok {
-		run.MachineKey = keyer.MachineKey(m)
+	if run, ok := e.RunOf(id); ok {
+		if t := e.cluster.Task(id); t.State() == cluster.Running && t.Placed() {
+			run.Duration = max(1, e.cluster.Now()-t.Since())
+			e.prices.learner.Learn(&run)
+		}
 	}
-	if e.prices.neighbourly == nil {
-		run.Neighbours = costmodel.Mix{}
-	}
-	e.prices.learner.Learn(run)
 }
 
 func mixOf(counts cluster.Mix, factor float64) (mix costmodel.Mix) {

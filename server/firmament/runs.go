@@ -1,17 +1,17 @@
 package firmament
 
 import (
-	"errors"
 	"math"
 
 	"github.com/sluice-scheduler/sluice/cluster"
+	"github.com/sluice-scheduler/sluice/costmodel"
 	pb "github.com/sluice-scheduler/sluice/proto/firmament"
 )
 
 // run is the latest run of the newest task under a uid. It outlasts the task, since a final report
 // may follow TaskCompleted. There is none unless the model sees programs.
 type run struct {
-	program, machine string
+	seen costmodel.Run
 	// placedIn is the reply that began it, and reportedIn the one that began the run of reported.
 	placedIn, reportedIn uint32
 	reported             cluster.Counters
@@ -28,15 +28,27 @@ func countersOf(report *pb.TaskFinalReport) cluster.Counters {
 	return counters
 }
 
-// noteRun records where a task that the engine still has was last told to run, if anywhere.
+// noteRun records the run of a task that is where the client was last told, if it is.
 func (st *state) noteRun(h *holder) {
 	task := &st.slots.all[h.id]
 	if st.runs == nil || h.overlapped || task.reply == 0 {
 		return
 	}
 	r := st.runs[task.uid]
-	r.program, r.machine, r.placedIn = st.engine.Task(h.id).Class().Profile().Program, task.at.machine, task.reply
-	st.runs[task.uid] = r
+	if seen, ok := st.engine.RunOf(h.id); ok && task.start == 0 && task.stop == 0 {
+		r.seen, r.placedIn = seen, task.reply
+		st.runs[task.uid] = r
+	}
+}
+
+// noteStart records a run as it begins, since the task may be evicted before its report comes.
+func (st *state) noteStart(task *slot) {
+	if st.runs == nil || task.superseded {
+		return
+	}
+	if h := st.claims[task.uid].newest(); h != nil {
+		st.noteRun(h)
+	}
 }
 
 // reportRun gives the model the first counters that come for a run. A client that keeps its
@@ -46,10 +58,8 @@ func (st *state) reportRun(c *claim, h *holder, update *pb.TaskDescriptor) {
 	if counters == (cluster.Counters{}) || h == nil || h != &c.holders[len(c.holders)-1] || h.overlapped {
 		return
 	}
-	var task *cluster.Task
 	if !h.released {
 		st.noteRun(h)
-		task = st.engine.Task(h.id)
 	}
 	r := st.runs[update.GetUid()]
 	if r.reportedIn == r.placedIn || r.reported == counters {
@@ -57,9 +67,7 @@ func (st *state) reportRun(c *claim, h *holder, update *pb.TaskDescriptor) {
 	}
 	r.reportedIn, r.reported = r.placedIn, counters
 	st.runs[update.GetUid()] = r
-	if err := st.engine.Report(r.program, r.machine, task, counters); !errors.Is(err, cluster.ErrUnknownMachine) {
-		must(err)
-	}
+	st.engine.Report(r.seen, counters)
 }
 
 // withholdRun keeps the model from learning a task's run time, unless the engine has the start

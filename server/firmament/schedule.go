@@ -72,6 +72,7 @@ func (st *state) deliver(reply *pb.SchedulingDeltas) int {
 		if d.Kind == scheduler.Place {
 			task.reply = number
 			o.started(d.Task, task)
+			st.noteStart(task)
 		} else if task.stop = 0; task.isPod {
 			st.claims[task.uid].deletedIn = number
 		}
