@@ -14,5 +14,5 @@ func ExampleNew() {
 	// Output:
 	// costmodel.Trivial <nil>
 	// costmodel.Balanced <nil>
-	// <nil> unknown cost model "7": the models are trivial (0), sjf (2), quincy (3), wharemap (4), coco (5), octopus (6), net (8), balanced (10)
+	// <nil> unknown cost model "7": the models are trivial (0), sjf (2), quincy (3), wharemap (4), coco (5), octopus (6), net (8), balanced (10), pack
 }

@@ -78,7 +78,15 @@ const (
 	ByLoad Fill = iota
 	// ByCount evens out the number of tasks.
 	ByCount
+	// Fewest fills one machine after another, and has a bin packer choose which unused ones to open.
+	Fewest
 )
+
+// Renter is a [Model] that fills the [Fewest] machines and knows what they cost.
+type Renter interface {
+	// Rent returns the finite price of having the machine in use, and false if it is not known.
+	Rent(m *Machine) (float64, bool)
+}
 
 // Mover is a [Model] with a price of its own for moving a task. Others pay [MovePrice].
 type Mover interface {

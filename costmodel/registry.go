@@ -16,6 +16,9 @@ type entry struct {
 	make   func() Model
 }
 
+// unnumbered is for a model that Firmament does not have.
+const unnumbered = -1
+
 var registry = []entry{
 	{"trivial", 0, func() Model { return Trivial{} }},
 	{"sjf", 2, func() Model { return &SJF{} }},
@@ -25,6 +28,7 @@ var registry = []entry{
 	{"octopus", 6, func() Model { return Octopus{} }},
 	{"net", 8, func() Model { return Net{} }},
 	{"balanced", 10, func() Model { return Balanced{} }},
+	{"pack", unnumbered, func() Model { return Pack{} }},
 }
 
 // UnknownError reports a name or number that no model has.
@@ -33,7 +37,9 @@ type UnknownError struct{ Name string }
 func (e *UnknownError) Error() string {
 	known := make([]string, len(registry))
 	for i, m := range registry {
-		known[i] = fmt.Sprintf("%s (%d)", m.name, m.number)
+		if known[i] = m.name; m.number != unnumbered {
+			known[i] = fmt.Sprintf("%s (%d)", m.name, m.number)
+		}
 	}
 	return fmt.Sprintf("unknown cost model %q: the models are %s", e.Name, strings.Join(known, ", "))
 }
@@ -42,7 +48,7 @@ func (e *UnknownError) Error() string {
 // Firmament. The error is an [*UnknownError].
 func New(nameOrNumber string) (Model, error) {
 	i := slices.IndexFunc(registry, func(m entry) bool {
-		return strings.EqualFold(m.name, nameOrNumber) || strconv.Itoa(m.number) == nameOrNumber
+		return strings.EqualFold(m.name, nameOrNumber) || m.number != unnumbered && strconv.Itoa(m.number) == nameOrNumber
 	})
 	if i < 0 {
 		return nil, &UnknownError{nameOrNumber}

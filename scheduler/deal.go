@@ -36,9 +36,12 @@ func (e *Engine) deal(s *site, portions []portion) {
 		return
 	}
 	// Only as many machines as there are tasks can get one.
-	if machines = machines[:min(s.machines, s.planned)]; e.camps == (camps{}) {
+	switch machines = machines[:min(s.machines, s.planned)]; {
+	case e.prices.fill == costmodel.Fewest:
+		e.dealFewest(machines, portions)
+	case e.camps == (camps{}):
 		e.dealAmong(s, machines, portions)
-	} else {
+	default:
 		e.dealByCamp(s, machines, portions)
 	}
 }

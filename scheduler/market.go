@@ -19,6 +19,8 @@ type market struct {
 	equalSizes bool
 	// undercut bounds how far a demand's cost on a site can fall below the typical task's.
 	undercut int64
+	// usedOnly leaves out the machines that hold no task.
+	usedOnly bool
 
 	profiles []*profile
 	quoted   []*profile // those that the sites' quotes were made for
@@ -89,7 +91,7 @@ func (e *Engine) survey() {
 	least, dearest := p.least, int32(0)
 	for i := range e.sites.briefs {
 		b := &e.sites.briefs[i]
-		if !b.room.mayCover(least) || b.machineType == vacant {
+		if !b.room.mayCover(least) || b.machineType == vacant || k.usedOnly && e.sites.all[i].unused() {
 			continue
 		}
 		if p.uses != b.uses {

@@ -33,22 +33,32 @@ func (e *Engine) work() {
 // place admits tasks until none that waits fits anywhere.
 func (e *Engine) place() {
 	e.placeNear()
+	e.pack()
+	e.waves()
+}
+
+func (e *Engine) waves() {
 	for e.cautious = false; e.anyFits(); {
 		before := e.tentative.tasks
-		e.setLevels()
-		// Each pass prices what the ones before it planned.
-		for again := true; again; {
-			e.build()
-			e.solve()
-			again = e.accept()
-		}
-		e.admit()
+		e.wave()
 		stalled := e.tentative.tasks == before
 		if stalled && e.cautious {
 			panic("scheduler: the ledger refuses every task that was found to fit")
 		}
 		e.cautious = stalled
 	}
+}
+
+// wave plans the supply and takes that to the ledger.
+func (e *Engine) wave() {
+	e.setLevels()
+	// Each pass prices what the ones before it planned.
+	for again := true; again; {
+		e.build()
+		e.solve()
+		again = e.accept()
+	}
+	e.admit()
 }
 
 func (e *Engine) begin() {

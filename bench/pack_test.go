@@ -1,0 +1,222 @@
+package bench_test
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"io/fs"
+	"math"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/sluice-scheduler/sluice/bench"
+	"github.com/sluice-scheduler/sluice/bench/workload"
+	"github.com/sluice-scheduler/sluice/costmodel"
+	"github.com/sluice-scheduler/sluice/scheduler"
+)
+
+var allVBP = flag.Bool("all-vbp", false, "pack all the vbp instances, not every seventh")
+
+// arrive runs a workload on an engine, with so many new tasks a round.
+func arrive(tb testing.TB, model costmodel.Model, w *workload.Workload, each int) *bench.Session {
+	tb.Helper()
+	s, err := bench.Start(tb.Context(), bench.Library{Engine: scheduler.New(scheduler.Options{Model: model})}, w)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	for tasks := range slices.Chunk(w.All(), each) {
+		submitAndRun(tb, s, tasks)
+	}
+	if report := s.Report(); report.Violations > 0 {
+		tb.Errorf("%d violations: %q", report.Violations, report.Findings)
+	}
+	return s
+}
+
+func submitAndRun(tb testing.TB, s *bench.Session, tasks []int) time.Duration {
+	tb.Helper()
+	if err := s.Submit(tb.Context(), tasks); err != nil {
+		tb.Fatal(err)
+	}
+	round, err := s.Round(tb.Context())
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return round.Elapsed
+}
+
+func machinesInUse(s *bench.Session) int {
+	used := map[string]bool{}
+	for _, machine := range s.Running() {
+		used[machine] = true
+	}
+	return len(used)
+}
+
+// packAll returns how many machines pack uses for a burst, all of which it must place.
+func packAll(t *testing.T, w *workload.Workload) int {
+	t.Helper()
+	s := arrive(t, costmodel.Pack{}, w, len(w.Tasks))
+	if placed := s.Report().Placed; placed < len(w.Tasks) {
+		t.Errorf("placed %d of %d tasks", placed, len(w.Tasks))
+	}
+	return machinesInUse(s)
+}
+
+func TestPackIsNearTheBoundOnMachines(t *testing.T) {
+	const bound = 466 // of the LP, by HiGHS
+	w := openB(t, "default")
+	gpus := int64(0)
+	for _, m := range w.Machines {
+		gpus += m.Capacity[workload.GPU]
+	}
+	gpus = gpus * 60 / 100
+	w.Tasks = w.Tasks[:slices.IndexFunc(w.Tasks, func(task workload.Task) bool {
+		gpus -= task.Spec.Request[workload.GPU]
+		return gpus < 0
+	})]
+	used := packAll(t, w)
+	t.Logf("%d pods on %d machines; the bound is %d", len(w.Tasks), used, bound)
+	gradual := arrive(t, costmodel.Pack{}, w, 100)
+	t.Logf("at 100 pods a round, %d on %d", gradual.Report().Placed, machinesInUse(gradual))
+	if used > bound*102/100 {
+		t.Error("want within 2% of the bound")
+	}
+}
+
+func TestPackIsNearTheOptimumOfVectorPacking(t *testing.T) {
+	open := func(name string) workload.Source {
+		f, err := os.Open("../../shared/data/vbp/" + name)
+		if errors.Is(err, fs.ErrNotExist) {
+			t.Skipf("the vbp instances are absent: %v", err)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = f.Close() })
+		return workload.Source{Name: name, Reader: f}
+	}
+	set, err := workload.ReadVBPSet(open("Triplet_instances.tar.gz"), open("Triplet_summary_known.csv"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var ours, published, worst, n float64
+	optimal, beaten := 0, 0
+	for i, p := range set {
+		if !*allVBP && i%7 != 0 {
+			continue
+		}
+		used := packAll(t, &p.Workload)
+		ratio := float64(used) / float64(p.Optimum)
+		ours, published, worst, n = ours+ratio, published+float64(p.Published)/float64(p.Optimum), max(worst, ratio), n+1
+		if used == p.Optimum {
+			optimal++
+		} else {
+			t.Logf("%s: %d machines; optimum %d, published %d", p.Name, used, p.Optimum, p.Published)
+		}
+		if used > p.Published {
+			beaten++
+		}
+	}
+	t.Logf("%v instances: mean %.4f × the optimum (published %.4f), worst %.3f; %d optimal, %d worse than published",
+		n, ours/n, published/n, worst, optimal, beaten)
+	if n == 0 || ours/n > 1.10 {
+		t.Error("want a mean of at most 1.10")
+	}
+}
+
+func TestPackStrandsNoMoreThanBestFit(t *testing.T) {
+	w := openB(t, "multigpu50")
+	report := arrive(t, costmodel.Pack{}, w, 100).Report()
+	t.Logf("pack: volume %.2f%%, %.3v", report.Volume, report.Allocated)
+	for _, setting := range []struct{ ownShare, decreasing bool }{{false, false}, {true, false}, {false, true}, {true, true}} {
+		placed := bestFit(w, 100, setting.ownShare, setting.decreasing)
+		t.Logf("best-fit %+v: volume %.2f%%, %.3v", setting, w.Volume(placed), w.Shares(placed))
+		if report.Volume < w.Volume(placed) {
+			t.Error("want no less volume than best-fit")
+		}
+	}
+}
+
+// bestFit gives each task the machine that it leaves least of, and returns the tasks placed. Room
+// is in shares of the machine itself or of the cluster, and each round's tasks may be sorted.
+func bestFit(w *workload.Workload, each int, ownShare, decreasing bool) (placed []int) {
+	type vector [3]float64
+	vectorOf := func(r map[string]int64) vector {
+		return vector{float64(r[workload.CPU]), float64(r[workload.Memory]), float64(r[workload.GPU])}
+	}
+	var total vector
+	var capacity []vector
+	for m := range w.Machines {
+		capacity = append(capacity, vectorOf(w.Machines[m].Capacity))
+		for d, amount := range capacity[m] {
+			total[d] += amount
+		}
+	}
+	volume := func(v, of vector) float64 { return v[0]/of[0] + v[1]/of[1] + v[2]/max(1, of[2]) }
+	free := slices.Clone(capacity)
+	for tasks := range slices.Chunk(w.All(), each) {
+		if decreasing {
+			slices.SortStableFunc(tasks, func(a, b int) int {
+				return cmp.Compare(volume(vectorOf(w.Tasks[b].Spec.Request), total), volume(vectorOf(w.Tasks[a].Spec.Request), total))
+			})
+		}
+		for _, task := range tasks {
+			r, best, least, after := vectorOf(w.Tasks[task].Spec.Request), -1, math.Inf(1), vector{}
+			for m, f := range free {
+				left, of := vector{f[0] - r[0], f[1] - r[1], f[2] - r[2]}, total
+				if ownShare {
+					of = capacity[m]
+				}
+				if slices.Min(left[:]) >= 0 && volume(left, of) < least {
+					best, least, after = m, volume(left, of), left
+				}
+			}
+			if best >= 0 {
+				free[best], placed = after, append(placed, task)
+			}
+		}
+	}
+	return placed
+}
+
+// BenchmarkPack times the engine's burst and its 1% rounds, under pack and under balanced.
+func BenchmarkPack(b *testing.B) {
+	for _, arrivals := range []struct {
+		name string
+		kind workload.Arrivals
+	}{{"new-jobs", workload.NewJobs}, {"replacements", workload.Replacements}} {
+		for _, name := range []string{"balanced", "pack"} {
+			b.Run(arrivals.name+"/"+name, func(b *testing.B) {
+				for b.Loop() {
+					model, err := costmodel.New(name)
+					check(b, err)
+					benchmarkPack(b, model, arrivals.kind)
+				}
+			})
+		}
+	}
+}
+
+func benchmarkPack(b *testing.B, model costmodel.Model, arrivals workload.Arrivals) {
+	w := workload.NewSynthetic(*machines, *seed)
+	s := arrive(b, model, &w.Workload, len(w.Tasks))
+	burst, onePercent := s.Report(), max(1, len(w.Tasks)/100)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(1000*burst.Seconds, "burst-ms")
+	b.ReportMetric(float64(burst.Placed), "placed")
+	b.ReportMetric(float64(machinesInUse(s)), "machines")
+	var times []time.Duration
+	for range *rounds {
+		change := w.Churn(onePercent, arrivals)
+		check(b, s.Finish(b.Context(), change.Ended))
+		times = append(times, submitAndRun(b, s, change.Arrived))
+	}
+	b.ReportMetric(milliseconds(median(times)), "round-ms")
+	b.ReportMetric(float64(machinesInUse(s)), "machines-after")
+	if report := s.Report(); report.Violations > 0 {
+		b.Errorf("%d violations: %q", report.Violations, report.Findings)
+	}
+}
