@@ -50,7 +50,7 @@ const (
 
 // emphases has, for each packing that is built, how strongly it favours the dimension that
 // needs most bins.
-var emphases = [...]float64{4, 12, 2}
+var emphases = [...]float64{2, 6, 1}
 
 // leftOut multiplies the urgency of an item that a packing had no room for.
 const leftOut = 4
