@@ -3,7 +3,6 @@ package bench_test
 import (
 	"cmp"
 	"errors"
-	"flag"
 	"io/fs"
 	"math"
 	"os"
@@ -16,8 +15,6 @@ import (
 	"github.com/sluice-scheduler/sluice/costmodel"
 	"github.com/sluice-scheduler/sluice/scheduler"
 )
-
-var allVBP = flag.Bool("all-vbp", false, "pack all the vbp instances, not every seventh")
 
 // arrive runs a workload on an engine, with so many new tasks a round.
 func arrive(tb testing.TB, model costmodel.Model, w *workload.Workload, each int) *bench.Session {
@@ -104,17 +101,12 @@ func TestPackIsNearTheOptimumOfVectorPacking(t *testing.T) {
 	}
 	var ours, published, worst, n float64
 	optimal, beaten := 0, 0
-	for i, p := range set {
-		if !*allVBP && i%7 != 0 {
-			continue
-		}
+	for _, p := range set {
 		used := packAll(t, &p.Workload)
 		ratio := float64(used) / float64(p.Optimum)
 		ours, published, worst, n = ours+ratio, published+float64(p.Published)/float64(p.Optimum), max(worst, ratio), n+1
 		if used == p.Optimum {
 			optimal++
-		} else {
-			t.Logf("%s: %d machines; optimum %d, published %d", p.Name, used, p.Optimum, p.Published)
 		}
 		if used > p.Published {
 			beaten++
@@ -124,6 +116,17 @@ func TestPackIsNearTheOptimumOfVectorPacking(t *testing.T) {
 		n, ours/n, published/n, worst, optimal, beaten)
 	if n == 0 || ours/n > 1.10 {
 		t.Error("want a mean of at most 1.10")
+	}
+}
+
+func TestPackLosesLittleVolumeWhenAllIsFull(t *testing.T) {
+	const bound = 71.20 // of the LP, by HiGHS
+	w := openB(t, "default")
+	s := arrive(t, costmodel.Pack{}, w, len(w.Tasks))
+	volume := s.Report().Volume
+	t.Logf("volume %.2f%% of a possible %.2f%%, on %d machines", volume, bound, machinesInUse(s))
+	if volume < 0.99*bound {
+		t.Error("want within 1% of the bound")
 	}
 }
 

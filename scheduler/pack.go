@@ -21,7 +21,7 @@ func (e *Engine) pack() {
 		slices.ContainsFunc(e.demands, func(d demand) bool { return d.stay > 0 }) || !e.anyFits() {
 		return
 	}
-	if !slices.ContainsFunc(e.sites.all, func(s site) bool { return s.unused() }) {
+	if !e.anyUnused() {
 		return
 	}
 	var hopeful []int32
@@ -37,12 +37,22 @@ func (e *Engine) pack() {
 		e.open()
 	})
 	e.waves()
-	if e.exact && e.tentative.dislike > 0 || slices.ContainsFunc(hopeful, func(i int32) bool { return e.demands[i].waiting > 0 }) {
-		e.unpack()
+	if losers := slices.DeleteFunc(hopeful, func(i int32) bool { return e.demands[i].waiting == 0 }); len(losers) > 0 || e.exact && e.tentative.dislike > 0 {
+		e.unpack(losers)
 	}
 }
 
 func (s *site) unused() bool { return s.group != nil && s.group.Tasks == 0 }
+
+func (e *Engine) anyUnused() bool {
+	e.sites.refresh(e.cluster)
+	for i := range e.sites.all {
+		if e.sites.all[i].unused() {
+			return true
+		}
+	}
+	return false
+}
 
 // packable reports whether the demand's only ties, if any, keep its tasks off each other's machines.
 func (d *demand) packable() bool {
@@ -94,13 +104,23 @@ func (e *Engine) topUp() {
 }
 
 // unpack lets the flow alone place the tasks instead, if it places more or where they would
-// rather be.
-func (e *Engine) unpack() {
+// rather be. Unless the flow is exact, only the machines that a loser could use are given back.
+func (e *Engine) unpack(losers []int32) {
 	t := &e.tentative
 	before := t.sums
+	if !e.anyUnused() {
+		// With no machine to save, even shares come closer to what the flow planned.
+		e.prices.fill = costmodel.ByLoad
+		defer func() { e.prices.fill = costmodel.Fewest }()
+	}
 	e.attempt(func() bool {
 		for _, m := range t.machines {
-			e.release(m, func(*cluster.Class) bool { return true })
+			if e.exact || slices.ContainsFunc(losers, func(i int32) bool {
+				d := &e.demands[i]
+				return d.rules.Allow(m.Group().Type) && m.Holds(d.class.Request)
+			}) {
+				e.release(m, func(*cluster.Class) bool { return true })
+			}
 		}
 		if e.waves(); e.exact && t.tasks != before.tasks {
 			return t.tasks > before.tasks

@@ -23,7 +23,9 @@ func ExamplePack() {
 func TestPackingsKeepTheRulesAndRepeat(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		dims := rapid.IntRange(1, 4).Draw(t, "dimensions")
-		vector := func(most int64) []int64 { return rapid.SliceOfN(rapid.Int64Range(0, most), dims, dims).Draw(t, "amounts") }
+		vector := func(most int64) []int64 {
+			return rapid.SliceOfN(rapid.Int64Range(0, most), dims, dims).Draw(t, "amounts")
+		}
 		kinds := make([]packer.Kind, rapid.IntRange(1, 4).Draw(t, "kinds"))
 		for k := range kinds {
 			kinds[k] = packer.Kind{Capacity: vector(30), Count: rapid.IntRange(0, 20).Draw(t, "bins"), Price: rapid.Float64Range(0.01, 9).Draw(t, "price")}

@@ -18,7 +18,7 @@ const (
 // takePerfect fills bins of the best kind exactly, if the budget covers a look at every pair.
 func (s *stock) takePerfect(budget int) {
 	n := len(s.items)
-	if n*n > budget {
+	if n*n > budget || len(s.ranking) == 0 {
 		return
 	}
 	patterns := s.listPerfect(int(s.ranking[0]))

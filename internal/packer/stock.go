@@ -61,6 +61,7 @@ func (s *stock) appraise() {
 		s.weights[d] = math.Pow(s.pressure[d], s.emphasis) / max(1, demand)
 	}
 	s.ranking = descending(len(s.kinds), func(k int) float64 { return s.potential(k) / s.kinds[k].Price })
+	s.ranking = slices.DeleteFunc(s.ranking, func(k int32) bool { return s.spare[k] == 0 })
 	s.work += len(s.kinds) * len(s.demand)
 }
 
