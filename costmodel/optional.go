@@ -79,6 +79,7 @@ const (
 	// ByCount evens out the number of tasks.
 	ByCount
 	// Fewest fills one machine after another, and has a bin packer choose which unused ones to open.
+	// As many equal tasks are placed as can be, but few machines go before the least sum of prices.
 	Fewest
 )
 
