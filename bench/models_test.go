@@ -66,7 +66,10 @@ func (oracle) Clash(t *costmodel.Task, other cluster.Kind) costmodel.Cost {
 }
 
 func (o oracle) Place(t *costmodel.Task, m *costmodel.Machine) costmodel.Cost {
-	program, _ := strconv.Atoi(t.Program) // the typical task of a mix has none
+	program, err := strconv.Atoi(t.Program)
+	if err != nil {
+		return 0 // the typical task of a mix has none
+	}
 	machineType, _ := strconv.Atoi(m.Key)
 	cost := costmodel.Units(30 * math.Log(o.factors[program][machineType]))
 	for kind, n := range m.Mix {

@@ -21,6 +21,8 @@ type Group struct {
 	Free Vector
 	// Tasks is how many tasks each machine holds.
 	Tasks int64
+	// Idle says that the machines hold nothing, or only small tasks that others placed, such as daemons.
+	Idle bool
 	// Limits are those of the machines' enclosures, outermost first.
 	Limits []*Limit
 	// Mix is [Machine.Mix].
@@ -96,7 +98,7 @@ func (g *Group) describe(m *Machine, key string, domains []int32) {
 		g.Capacity[d], g.Free[d] = capacity, max(0, m.free[d])
 		hash = mix(mix(hash, uint64(capacity)), uint64(g.Free[d]))
 	}
-	g.Mix = m.mix
+	g.Mix, g.Idle = m.mix, g.Tasks == int64(len(m.tasks)) && g.isLight() && !slices.ContainsFunc(m.tasks, (*Task).Placed)
 	hash = mix(hash, uint64(m.mix[Rabbit])<<42^uint64(m.mix[Devil])<<21^uint64(m.mix[Turtle]))
 	g.company, g.domains = m.company, append(g.domains[:0], domains...)
 	hash = mix(mixText(hash, key), g.company)
@@ -111,6 +113,18 @@ func (g *Group) describe(m *Machine, key string, domains []int32) {
 	g.hash = hash
 }
 
+// idleShare is the part of each resource that daemons are taken to use at most: one in so many.
+const idleShare = 4
+
+func (g *Group) isLight() bool {
+	for d, capacity := range g.Capacity {
+		if g.Tasks > 0 && d != Slots && capacity-g.Free[d] > capacity/idleShare {
+			return false
+		}
+	}
+	return true
+}
+
 func mix(hash, word uint64) uint64 { return bits.RotateLeft64((hash^word)*0x9e3779b97f4a7c15, 29) + 1 }
 
 func mixText(hash uint64, text string) uint64 {
@@ -121,7 +135,7 @@ func mixText(hash uint64, text string) uint64 {
 }
 
 func (g *Group) sameAs(h *Group) bool {
-	return g.Type == h.Type && g.Tasks == h.Tasks && g.Key == h.Key && g.Mix == h.Mix && g.company == h.company && slices.Equal(g.domains, h.domains) &&
+	return g.Type == h.Type && g.Tasks == h.Tasks && g.Idle == h.Idle && g.Key == h.Key && g.Mix == h.Mix && g.company == h.company && slices.Equal(g.domains, h.domains) &&
 		slices.Equal(g.Free, h.Free) && slices.Equal(g.Capacity, h.Capacity) && slices.Equal(g.Limits, h.Limits)
 }
 

@@ -1,5 +1,7 @@
 package cluster
 
+import "math"
+
 // MachineSample is one measurement of a machine's load.
 type MachineSample struct {
 	// CPU and Memory are the fractions in use, from 0 to 1.
@@ -34,10 +36,10 @@ func (u *usage) add(cpu, memory float64) {
 // Load returns the higher of what the machine's samples say, and its tasks' added together.
 func (m *Machine) Load() Load {
 	share := func(used float64, name string) float64 {
-		if used <= 0 {
+		if used <= 0 || m.Capacity(name) == 0 {
 			return 0
 		}
-		return used / float64(max(1, m.Capacity(name)))
+		return used / float64(m.Capacity(name))
 	}
 	return Load{max(m.measured.cpu, share(m.tasksUse.cpu, CPU)), max(m.measured.memory, share(m.tasksUse.memory, Memory))}
 }
@@ -55,6 +57,9 @@ func (c *Cluster) ObserveMachine(id string, s MachineSample) error {
 	m := c.machines[id]
 	if m == nil {
 		return ErrUnknownMachine
+	}
+	if sum := s.CPU + s.Memory; math.IsNaN(sum) || math.IsInf(sum, 0) {
+		return &InvalidError{Field: "sample", Problem: "CPU and Memory must be finite"}
 	}
 	m.measured.add(s.CPU, s.Memory)
 	c.markStale(m) // its key may depend on the samples

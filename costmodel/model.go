@@ -2,8 +2,8 @@
 // no graph and enforces no rule, so no model can make the scheduler over-commit a
 // machine or break a constraint.
 //
-// When tasks are of equal size, a round places as many as it can, and among the ways
-// to do so takes the one with the least sum of
+// When tasks are of equal size, a round places as many as it can. Unless the model asks for the
+// [Fewest] machines, it takes the way to do so that has the least sum of
 //
 //   - [Model.Place] and [Dislike] for each task and its machine,
 //   - [Model.Load] for the first, second, third... new task on each machine, and
@@ -84,6 +84,8 @@ type Task struct {
 type Machine struct {
 	Capacity, Free Shares
 	Tasks          float64
+	// Idle is [cluster.Group.Idle], while the round has given it no task.
+	Idle bool
 	// Key is from [MachineKeyer], and Mix is there for a [Neighbourly] model.
 	Key string
 	Mix Mix

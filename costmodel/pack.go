@@ -39,7 +39,7 @@ func (p Pack) Place(t *Task, m *Machine) Cost {
 			tightest = min(tightest, max(0, f-r)/c)
 		}
 	}
-	if m.Tasks == 0 {
+	if m.Idle {
 		return Units(packOpening + packStranding*idle + packPrice*p.dearness(m))
 	}
 	misfit := left / (left + float64(max(1, len(t.Request))))
@@ -87,8 +87,8 @@ func (Pack) MachineKey(m *cluster.Machine) string {
 }
 
 var (
-	// priceText is a number, perhaps between a currency and a unit.
-	priceText = regexp.MustCompile(`^[^\d.,-]*([\d.,]+(?:[eE][+-]?\d+)?)\D*$`)
+	// priceText is a number, perhaps between a currency and a unit. "m5.large" is not one.
+	priceText = regexp.MustCompile(`^(?:[^\d.,-]*[^\d.,a-z-])?([\d.,]+(?:[eE][+-]?\d+)?)\D*$`)
 	// grouped has commas between its thousands. Any other comma is a decimal one.
 	grouped = regexp.MustCompile(`^[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`)
 )

@@ -19,8 +19,10 @@ const (
 	// The weight of a run against those before it: of its program, and of all.
 	programWeight = 0.25
 	overallWeight = 0.01
-	// Waiting costs two units less for each doubling from a microsecond, up to longest: about 9 years.
+	// Waiting costs less for each doubling from a microsecond, up to longest: about 9 years.
 	longest = 48
+	// leastSize orders the tasks that ask for nothing but a slot.
+	leastSize = 0.001
 )
 
 // Learn implements [Learner].
@@ -38,11 +40,16 @@ func (s *SJF) Learn(run *Run) {
 	s.overall += max(overallWeight, 1/float64(s.runs)) * (doublings - s.overall)
 }
 
-// Wait falls with the run time. A program that is not known counts as an average one.
+// Wait falls with the run time, and rises with the task's largest share so that small ones have no
+// edge. A program that is not known counts as an average one.
 func (s *SJF) Wait(t *Task) Cost {
 	doublings := s.overall
 	if mean := s.programs.get(t.Program); mean != nil {
 		doublings = *mean
 	}
-	return Units(2 * max(1, longest-doublings))
+	size := leastSize
+	for _, share := range t.Request {
+		size = max(size, share)
+	}
+	return Units(16 * size * max(1, longest-doublings))
 }

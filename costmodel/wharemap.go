@@ -1,7 +1,7 @@
 package costmodel
 
 import (
-	"cmp"
+	"hash/crc32"
 	"math"
 	"slices"
 
@@ -28,6 +28,9 @@ const (
 	slowdown = 10
 	// curiosity is how much faster, as a logarithm, an untried type is hoped to be than the best known.
 	curiosity = 0.02
+	// hope is how many standard deviations better than its estimate a type is taken to be, so that
+	// one bad run does not rule it out for ever.
+	hope = 2
 
 	// The variances, of logarithms: of one run, of a term before any, and of a term's drift per run.
 	noise, typeDoubt, neighbourDoubt, drift = 0.01, 1e4, 0.01, 1e-5
@@ -38,8 +41,33 @@ type program struct {
 	types      []string
 	terms      []float64
 	covariance [][]float64
-	// counted says that it is measured in time for each instruction, which no input's size disturbs.
-	counted bool
+	measure    measure
+	// hopes has each type's term less [hope], and best and worst the extremes of those.
+	hopes       []float64
+	best, worst float64
+	// forgotten has a bit for the hash of each type that was dropped, lest it count as untried.
+	forgotten [4]uint64
+}
+
+// measure is what a run's time is taken to be. The later are the better, as no input's size
+// disturbs them, and a program is fitted to the best that it has sent.
+type measure uint8
+
+const (
+	seconds measure = iota
+	cyclesPerInstruction
+	secondsPerInstruction
+)
+
+func measureOf(run *Run) (measure, float64) {
+	switch c := run.Counters; {
+	case c.Instructions == 0:
+		return seconds, run.Duration.Seconds()
+	case c.Seconds > 0:
+		return secondsPerInstruction, c.Seconds / float64(c.Instructions)
+	default:
+		return cyclesPerInstruction, float64(c.Cycles) / float64(c.Instructions)
+	}
 }
 
 // MachineKey is the machine's type.
@@ -58,7 +86,11 @@ func (w *WhareMap) Place(t *Task, m *Machine) Cost {
 	}
 	slower := 0.0
 	if i := slices.Index(p.types, m.Key); i >= 0 {
-		slower = curiosity + p.terms[cluster.Kinds+i] - slices.Min(p.terms[cluster.Kinds:])
+		slower = curiosity + p.hopes[i] - p.best
+	} else if len(p.types) == typesKept {
+		if word, bit := p.bitOf(m.Key); *word&bit != 0 {
+			slower = curiosity + p.worst - p.best
+		}
 	}
 	for kind, tasks := range m.Mix {
 		slower += tasks * max(0, p.terms[kind])
@@ -74,24 +106,20 @@ func (w *WhareMap) Clash(t *Task, neighbour cluster.Kind) Cost {
 	return 0
 }
 
-// Learn implements [Learner]. Once a program has sent counters, only those count.
+// Learn implements [Learner].
 func (w *WhareMap) Learn(run *Run) {
-	c, took := run.Counters, run.Duration.Seconds()
-	counted := c.Instructions > 0
-	if counted {
-		took = cmp.Or(c.Seconds*1e9, float64(c.Cycles)) / float64(c.Instructions)
-	}
+	measure, took := measureOf(run)
 	if !(took > 0) || math.IsInf(took, 0) {
 		return
 	}
 	p, known := w.programs.renew(run.Program)
-	if !known || counted && !p.counted {
-		*p = program{counted: counted}
+	if !known || measure > p.measure {
+		*p = program{measure: measure}
 		for range cluster.Kinds {
 			p.addTerm(neighbourDoubt)
 		}
 	}
-	if counted == p.counted {
+	if measure == p.measure {
 		p.fit(run, math.Log(took))
 	}
 }
@@ -114,7 +142,7 @@ func (p *program) fit(run *Run, observed float64) {
 		p.types = append(p.types, run.MachineKey)
 		p.addTerm(typeDoubt)
 	}
-	x := append(run.Neighbours[:], make([]float64, len(p.types))...)
+	x := slices.Concat(run.Neighbours[:], make([]float64, len(p.types)))
 	x[cluster.Kinds+slices.Index(p.types, run.MachineKey)] = 1
 	gain, variance, surprise := make([]float64, len(x)), noise, observed
 	for i, row := range p.covariance {
@@ -130,10 +158,22 @@ func (p *program) fit(run *Run, observed float64) {
 			row[j] -= gain[i] * gain[j] / variance
 		}
 	}
+	p.hopes = p.hopes[:0]
+	for i := cluster.Kinds; i < len(x); i++ {
+		p.hopes = append(p.hopes, p.terms[i]-hope*math.Sqrt(max(0, p.covariance[i][i])))
+	}
+	p.best, p.worst = slices.Min(p.hopes), slices.Max(p.hopes)
+}
+
+func (p *program) bitOf(machineType string) (word *uint64, bit uint64) {
+	hash := uint8(crc32.ChecksumIEEE([]byte(machineType)))
+	return &p.forgotten[hash/64], 1 << (hash % 64)
 }
 
 // forget drops a type's term.
 func (p *program) forget(i int) {
+	word, bit := p.bitOf(p.types[i-cluster.Kinds])
+	*word |= bit
 	p.types = slices.Delete(p.types, i-cluster.Kinds, i-cluster.Kinds+1)
 	p.terms, p.covariance = slices.Delete(p.terms, i, i+1), slices.Delete(p.covariance, i, i+1)
 	for j := range p.covariance {

@@ -195,7 +195,6 @@ func (e *Engine) sleep(u *unit) {
 		}
 		delete(e.agenda.rejoined, class)
 		e.tried = append(e.tried, class)
-		_, bides := e.locator.patient[class]
-		return awaits != cluster.Room || bides
+		return e.bides(class) || awaits != cluster.Room
 	})
 }

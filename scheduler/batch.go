@@ -113,8 +113,8 @@ func (e *Engine) firstLoser(batch []*unit) int {
 	placed, waiting := make([]int64, len(batch)), make([]int64, len(batch))
 	for i := range e.demands {
 		d := &e.demands[i]
-		placed[d.unit] += int64(d.class.WaitingCount()) - d.waiting
-		waiting[d.unit] += d.waiting
+		placed[d.unit] += int64(d.class.WaitingCount()) - d.waiting - d.biding
+		waiting[d.unit] += d.waiting + d.biding
 	}
 	last := len(batch) - 1
 	for i, u := range batch {

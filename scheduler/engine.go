@@ -6,12 +6,13 @@
 // reads no clock; its budgets count work. After every round:
 //
 //   - applied in order, its deltas over-commit no machine and break no hard rule;
-//   - no waiting task fits anywhere, but in room that is claimed;
+//   - no waiting task fits anywhere, but in room that is claimed or too far from its inputs;
 //   - no lone task waits for the sake of a less urgent one;
 //   - gangs have started whole, and were evicted whole or not below their minimum;
 //   - no victim could have been spared;
 //   - if the tasks are of equal size and have no rules about others, as many as possible
-//     were placed, at the least cost as package costmodel defines it.
+//     were placed, at the least cost as package costmodel defines it, unless the model asks
+//     for the fewest machines.
 package scheduler
 
 import (
@@ -110,7 +111,11 @@ func New(options Options) *Engine {
 			herds:   map[*cluster.Gang]*herd{},
 			barring: map[fileKey]obstacles{},
 		},
-		locator: locator{patient: map[*cluster.Class]time.Duration{}},
+		locator: locator{
+			patient: map[*cluster.Class]time.Duration{},
+			elders:  map[*cluster.Class]uint64{},
+			tied:    map[*cluster.Class]int{},
+		},
 		gauges:  map[*cluster.Tally]*gauge{},
 		network: newNetwork(),
 	}
@@ -127,11 +132,15 @@ func (e *Engine) SetTime(now time.Time) {
 
 // SetMachine adds a machine, updates one, or brings back one that was removed. The
 // tasks on it stay counted. It fails only if [cluster.MachineSpec.Validate] does.
-func (e *Engine) SetMachine(spec cluster.MachineSpec) error { return e.cluster.SetMachine(spec) }
+func (e *Engine) SetMachine(spec cluster.MachineSpec) error {
+	return e.locator.noteMove(e.cluster.SetMachine(spec))
+}
 
 // RemoveMachine stops a machine from taking new work. It is remembered while it
 // holds tasks, so that they still count if it returns.
-func (e *Engine) RemoveMachine(id string) error { return e.cluster.RemoveMachine(id) }
+func (e *Engine) RemoveMachine(id string) error {
+	return e.locator.noteMove(e.cluster.RemoveMachine(id))
+}
 
 // Submit adds a task, which waits for the next round.
 func (e *Engine) Submit(id cluster.TaskID, spec cluster.TaskSpec) error {
@@ -177,7 +186,7 @@ func (e *Engine) Finish(id cluster.TaskID) error { return e.finish(id, false) }
 // Complete is [Engine.Finish] for a task that has done its work, which its gang counts and the
 // model may learn from.
 func (e *Engine) Complete(id cluster.TaskID) error {
-	e.learnFrom(e.cluster.Task(id))
+	e.learnFrom(id)
 	return e.finish(id, true)
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sluice-scheduler/sluice/cluster"
+	"github.com/sluice-scheduler/sluice/costmodel"
 )
 
 // locale is where a demand's inputs are.
@@ -23,12 +24,10 @@ type nearby struct {
 	rack    *cluster.Rack
 	bytes   float64
 	cost    int64
+	dislike int64 // the part of the cost that is for soft constraints
 	input   int32 // the latest that was counted, plus one
 	arc     int32
 }
-
-// The most arcs that a task has to machines and to racks.
-const mostNearMachines, mostNearRacks = 8, 4
 
 // locator is the work of placing tasks near their inputs.
 type locator struct {
@@ -38,7 +37,14 @@ type locator struct {
 	// patient has when each class that waits for a nearer machine will next settle for less.
 	patient map[*cluster.Class]time.Duration
 	next    time.Duration
+	// moved says that a machine has changed, which may be one that a class waits for.
+	moved bool
+	// elders has the arrival of the last task that took part, for a class of which not all did.
+	elders map[*cluster.Class]uint64
+	// tied has how many tasks the round had placed when a class with ties was held back.
+	tied map[*cluster.Class]int
 
+	dislikes       map[*cluster.Rules]int64
 	holders, racks []nearby
 	holderAt       []int32 // by machine index: its place in holders plus one, or 0
 }
@@ -48,38 +54,55 @@ func (e *Engine) locate(d *demand) (l locale) {
 	x := &e.locator
 	total := e.countInputs(d.class.Profile().Inputs)
 	fetch := func(own, inRack float64) int64 { return e.prices.fetch(inRack-own, total-inRack) }
-	l.elsewhere = fetch(0, 0)
-	for i := range x.holders {
-		h := &x.holders[i]
+	l.elsewhere = fetch(0, 0) + e.leastDislike(d.rules)
+	start := len(x.store)
+	// keep lists a place at the cost of the best of its machines, if that is less than elsewhere.
+	keep := func(n nearby, cost int64, machines ...*cluster.Machine) {
+		n.dislike = noCeiling
+		for _, m := range machines {
+			if d.rules.Allow(m.Group().Type) && m.Holds(d.class.Request) {
+				if n.dislike = min(n.dislike, dislike(d.rules, m.Group().Type)); n.dislike == 0 {
+					break
+				}
+			}
+		}
+		if n.dislike < l.elsewhere-cost {
+			n.cost = cost + n.dislike
+			x.store = append(x.store, n)
+		}
+	}
+	for _, h := range x.holders {
 		x.holderAt[h.machine.Index()] = 0
 		inRack := h.bytes
 		if at := slices.IndexFunc(x.racks, func(r nearby) bool { return r.rack == h.machine.Rack() }); at >= 0 {
 			inRack = x.racks[at].bytes
 		}
-		h.cost = fetch(h.bytes, inRack)
+		keep(h, fetch(h.bytes, inRack), h.machine)
 	}
-	for i := range x.racks {
-		x.racks[i].cost = fetch(0, x.racks[i].bytes)
+	for _, r := range x.racks {
+		keep(r, fetch(0, r.bytes), r.rack.Machines()...)
 	}
-	suits := func(m *cluster.Machine) bool { return d.rules.Allow(m.Group().Type) && m.Holds(d.class.Request) }
-	start := len(x.store)
-	x.store = append(x.store, cheapestNear(x.holders, mostNearMachines, func(n nearby) bool { return n.cost < l.elsewhere && suits(n.machine) })...)
-	x.store = append(x.store, cheapestNear(x.racks, mostNearRacks, func(n nearby) bool {
-		return n.cost < l.elsewhere && slices.ContainsFunc(n.rack.Machines(), suits)
-	})...)
 	l.near = slices.Clip(x.store[start:])
-	slices.SortStableFunc(l.near, byCost)
+	slices.SortStableFunc(l.near, func(a, b nearby) int { return cmp.Compare(a.cost, b.cost) })
 	return l
 }
 
-func byCost(a, b nearby) int { return cmp.Compare(a.cost, b.cost) }
-
-func cheapestNear(near []nearby, most int, usable func(nearby) bool) []nearby {
-	near = slices.DeleteFunc(near, func(n nearby) bool { return !usable(n) })
-	if len(near) > most {
-		slices.SortStableFunc(near, byCost)
+// leastDislike returns what soft constraints cost on the machine that suits them best.
+func (e *Engine) leastDislike(rules *cluster.Rules) int64 {
+	if rules.Indifferent() {
+		return 0
 	}
-	return near[:min(most, len(near))]
+	least, known := e.locator.dislikes[rules]
+	if !known {
+		least = int64(costmodel.MaxCost)
+		for i := 0; i < len(e.sites.briefs) && least > 0; i++ {
+			if t := e.sites.briefs[i].machineType; t != vacant && rules.Allow(t) {
+				least = min(least, dislike(rules, t))
+			}
+		}
+		e.locator.dislikes[rules] = least
+	}
+	return least
 }
 
 // countInputs adds up the bytes on each machine and in each rack, and returns those that are anywhere.
@@ -121,32 +144,75 @@ func (e *Engine) countInputs(inputs []cluster.Input) (total float64) {
 	return total
 }
 
-// bide drops the places that a demand would still rather wait than go to.
+// bide drops the places that a demand would still rather wait than go to. Tasks that have not waited
+// long enough for all the rest are left until their elders have gone.
 func (e *Engine) bide(d *demand, l *locale) {
-	since := d.class.Oldest().Since()
-	settles := func(cost int64) time.Duration { return later(since, e.prices.patience(cost-l.near[0].cost)) }
-	if settles(l.elsewhere) <= e.cluster.Now() {
-		return
+	since, now := d.class.Oldest().Since(), e.cluster.Now()
+	var tasks []*cluster.Task
+	if d.waiting > 1 {
+		tasks = d.class.ByAge() // a victim keeps its age, but begins to wait anew
 	}
-	l.until = settles(l.elsewhere)
-	if at := slices.IndexFunc(l.near[1:], func(n nearby) bool { return settles(n.cost) > e.cluster.Now() }); at >= 0 {
-		l.until, l.near = settles(l.near[at+1].cost), l.near[:at+1]
+	for _, t := range tasks {
+		since = min(since, t.Since())
+	}
+	patience := func(cost int64) time.Duration { return e.prices.patience(cost - l.near[0].cost) }
+	served := patience(l.elsewhere)
+	if later(since, served) > now {
+		l.until = later(since, served)
+		if at := slices.IndexFunc(l.near[1:], func(n nearby) bool { return later(since, patience(n.cost)) > now }); at >= 0 {
+			l.until, l.near = later(since, patience(l.near[at+1].cost)), l.near[:at+1]
+		}
+		served = patience(l.near[len(l.near)-1].cost)
+	}
+	ready := len(tasks)
+	for ready > 1 && later(tasks[ready-1].Since(), served) > now {
+		ready--
+	}
+	if ready < len(tasks) {
+		d.holdBack(d.waiting - int64(ready))
+		e.locator.elders[d.class] = tasks[ready-1].Arrival()
 	}
 }
 
-// wakePatient wakes the classes that will now settle for less.
+func (d *demand) holdBack(tasks int64) { d.waiting, d.biding = d.waiting-tasks, d.biding+tasks }
+
+// bides reports whether a class that is going to sleep has no need of room to be made for it. If its
+// elders have all started, it wakes it for the others' turn.
+func (e *Engine) bides(class *cluster.Class) bool {
+	x := &e.locator
+	youngest, split := x.elders[class]
+	if delete(x.elders, class); split && class.Oldest().Arrival() > youngest {
+		e.cluster.Wake(class)
+		return true
+	}
+	if placed, tied := x.tied[class]; tied && placed != e.result.Stats.Placed {
+		e.cluster.Wake(class) // the later ones may have met its ties
+	}
+	delete(x.tied, class)
+	return x.patient[class] > 0
+}
+
+// noteMove passes on the outcome of a change to a machine.
+func (x *locator) noteMove(err error) error {
+	x.moved = x.moved || err == nil
+	return err
+}
+
+// wakePatient wakes the classes that will now settle for less, or may have to.
 func (e *Engine) wakePatient() {
 	x := &e.locator
-	if x.next > e.cluster.Now() {
+	clear(x.tied)
+	if clear(x.elders); x.next > e.cluster.Now() && !x.moved {
 		return
 	}
 	x.next = math.MaxInt64
 	for class, until := range x.patient {
-		if until > e.cluster.Now() && class.WaitingCount() > 0 {
+		if until > e.cluster.Now() && class.WaitingCount() > 0 && !x.moved {
 			x.next = min(x.next, until)
 			continue
 		}
 		delete(x.patient, class)
 		e.cluster.Wake(class)
 	}
+	x.moved = false
 }

@@ -30,6 +30,7 @@ type market struct {
 	offerOf  []int32 // by site: its offer plus one, or 0
 	repriced []ranked
 
+	alone   costmodel.Machine
 	scratch []ranked
 	heap    minHeap
 	found   []candidate
@@ -191,12 +192,17 @@ func (e *Engine) loadAfter(o *offer, units int64) int64 {
 }
 
 // setQuotas pours the supply into the cheapest slots, as if all tasks were typical
-// and could go anywhere. It returns how many sites got any: the first of the order.
+// and could go anywhere. It returns how many sites got any: the first of the order. Tasks
+// that differ in what they like are left some more to choose from.
 func (e *Engine) setQuotas() int {
 	k := &e.market
 	k.heap = k.heap[:0] // the offers begun and not full, by the cost of their next slot
 	begun := 0
-	for left := k.supply; left > 0; {
+	left := k.supply
+	if e.prices.choosy() {
+		left += min(int64(len(k.order)), max(k.supply, mostWindow*leastWindow))
+	}
+	for left > 0 {
 		var next ranked
 		switch {
 		case len(k.heap) > 0 && (begun == len(k.order) || k.heap[0].key() <= k.order[begun].key()):

@@ -20,6 +20,8 @@ const (
 	// nearSlice bounds the demands in one flow. A large burst is solved a slice at a time, the
 	// largest tasks first: its slots are then truer, and only the last slices are hard to solve.
 	nearSlice = 1 << 12
+	// The most arcs that a task has to machines and to racks. It tries its other places after the flow.
+	mostNearMachines, mostNearRacks = 8, 4
 	// fullness, divided by a machine's slots, is a small cost to choose among equal copies.
 	fullness = 64
 )
@@ -38,7 +40,7 @@ func (e *Engine) placeNear() {
 		return
 	}
 	e.sites.refresh(e.cluster)
-	x.done = true
+	x.done, x.dislikes = true, map[*cluster.Rules]int64{}
 	for next := 0; next < len(e.demands); {
 		for x.locales, x.store = x.locales[:0], x.store[:0]; next < len(e.demands) && len(x.locales) < nearSlice; next++ {
 			e.addLocale(int32(next))
@@ -62,6 +64,7 @@ func (e *Engine) addLocale(demand int32) {
 		return
 	}
 	delete(x.patient, d.class)
+	delete(x.elders, d.class)
 	if l := e.locate(d); len(l.near) > 0 {
 		if l.demand = demand; d.mayBide {
 			e.bide(d, &l)
@@ -78,7 +81,11 @@ func (e *Engine) settleNear(l *locale) {
 		e.goNear(l.demand, &l.near[i], d.waiting)
 	}
 	if d.waiting > 0 && l.until > 0 {
-		d.waiting, x.patient[d.class], x.next = 0, l.until, min(x.next, l.until)
+		d.holdBack(d.waiting)
+		x.patient[d.class], x.next = l.until, min(x.next, l.until)
+		if d.class.Ties() != nil {
+			x.tied[d.class] = e.result.Stats.Placed + e.tentative.tasks
+		}
 	}
 }
 
@@ -106,14 +113,16 @@ func (e *Engine) buildNear() {
 			elsewhere *= 2
 		}
 		n.graph.AddArc(v, n.sink, d.waiting, elsewhere)
+		machines, racks := 0, 0
 		for i := range l.near {
 			near := &l.near[i]
 			switch near.arc = -1; {
-			case near.rack != nil:
+			case near.rack != nil && racks < mostNearRacks:
+				racks++
 				near.arc = int32(n.graph.AddArc(v, e.rackNode(&g, near.rack), d.waiting, near.cost))
-			case near.machine != nil && near.machine.Fits(d.class.Request):
-				cost := near.cost + dislike(d.rules, near.machine.Group().Type)
-				near.arc = int32(n.graph.AddArc(v, e.machineNode(&g, near.machine), d.waiting, cost))
+			case near.machine != nil && machines < mostNearMachines && near.machine.Fits(d.class.Request):
+				machines++
+				near.arc = int32(n.graph.AddArc(v, e.machineNode(&g, near.machine), d.waiting, near.cost))
 			}
 		}
 	}
@@ -174,7 +183,7 @@ func (e *Engine) goNear(demand int32, near *nearby, tasks int64) (held int64) {
 	for d := &e.demands[demand]; held < tasks; held++ {
 		m := near.machine
 		if near.rack != nil {
-			m = e.roomiest(d, near.rack)
+			m = e.roomiest(d, near)
 		}
 		if m == nil || !e.hold(demand, m) {
 			break
@@ -185,16 +194,15 @@ func (e *Engine) goNear(demand int32, near *nearby, tasks int64) (held int64) {
 	return held
 }
 
-// roomiest returns the rack's machine that the demand likes best and has most room on, or nil.
-func (e *Engine) roomiest(d *demand, rack *cluster.Rack) (best *cluster.Machine) {
-	var least, most int64
-	for _, m := range rack.Machines() {
-		if !m.Fits(d.class.Request) || !d.rules.Allow(m.Group().Type) || d.class.Objection(m) != nil {
+// roomiest returns the machine with most room of those that the demand likes best in a rack, or nil.
+func (e *Engine) roomiest(d *demand, near *nearby) (best *cluster.Machine) {
+	most := int64(0)
+	for _, m := range near.rack.Machines() {
+		if !m.Fits(d.class.Request) || !d.rules.Allow(m.Group().Type) || dislike(d.rules, m.Group().Type) > near.dislike {
 			continue
 		}
-		cost, holds := dislike(d.rules, m.Group().Type), m.Free().Holds(d.class.Request)
-		if best == nil || cost < least || cost == least && holds > most {
-			best, least, most = m, cost, holds
+		if holds := m.Free().Holds(d.class.Request); (best == nil || holds > most) && d.class.Objection(m) == nil {
+			best, most = m, holds
 		}
 	}
 	return best

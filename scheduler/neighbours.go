@@ -18,6 +18,8 @@ const (
 	mostUntanglings = 3
 	// leastRelief is the share of the friction that one must remove for there to be another.
 	leastRelief = 0.02
+	// leastFeud is the clash beyond their own at which two kinds are kept apart.
+	leastFeud = float64(costmodel.Unit) / 10
 	// mostUntangled bounds the tasks that are placed again at a time.
 	mostUntangled = 1 << 11
 )
@@ -43,7 +45,7 @@ func (e *Engine) formCamps() {
 		return (clash[a][b]-clash[a][a])/tasks[a] + (clash[b][a]-clash[b][b])/tasks[b]
 	}
 	for a := range e.camps {
-		best, least := a, 0.0
+		best, least := a, leastFeud
 		for camp := range a {
 			worst := excess(a, camp)
 			for b := range a {
@@ -51,7 +53,7 @@ func (e *Engine) formCamps() {
 					worst = max(worst, excess(a, b))
 				}
 			}
-			if int(e.camps[camp]) == camp && (worst < least || worst == least && best == a) {
+			if int(e.camps[camp]) == camp && (worst < least) {
 				best, least = camp, worst
 			}
 		}
@@ -185,7 +187,7 @@ func (e *Engine) burden(task *costmodel.Task, m *cluster.Machine) *cluster.Burde
 }
 
 // turns returns a machine's holdings, once for each task, in the order in which they are to start.
-// Where that decides who shares a socket, each kind gets one to start on before any gets a second.
+// Where that decides who shares a socket, the kinds take turns, and those that clash most have the most.
 func (e *Engine) turns(turns []int32, m *cluster.Machine) []int32 {
 	var ranks []ranked
 	var count [cluster.Kinds]int64
@@ -198,8 +200,10 @@ func (e *Engine) turns(turns []int32, m *cluster.Machine) []int32 {
 		return turns
 	}
 	for _, i := range turns {
-		kind := e.demands[e.tentative.holdings[i].demand].task.Kind
-		ranks, count[kind] = append(ranks, rank(count[kind]*cluster.Kinds+int64(kind), i)), count[kind]+1
+		task := &e.demands[e.tentative.holdings[i].demand].task
+		clashes := e.prices.clashes(task)
+		count[task.Kind]++
+		ranks = append(ranks, rank(count[task.Kind]*int64(costmodel.MaxCost)/(1+slices.Max(clashes[:])), i))
 	}
 	slices.Sort(ranks)
 	for at, r := range ranks {

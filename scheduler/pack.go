@@ -42,7 +42,7 @@ func (e *Engine) pack() {
 	}
 }
 
-func (s *site) unused() bool { return s.group != nil && s.group.Tasks == 0 }
+func (s *site) unused() bool { return s.group != nil && s.group.Idle }
 
 func (e *Engine) anyUnused() bool {
 	e.sites.refresh(e.cluster)

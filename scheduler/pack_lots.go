@@ -97,29 +97,35 @@ func (e *Engine) open() {
 const (
 	// effortPerMachine is how many new tasks weigh as much as a machine in use.
 	effortPerMachine = 4
-	// leastRent is the share of the highest price that a machine which costs nothing counts for,
-	// so that few of those are used too.
-	leastRent = 1e-6
+	// widestRents bounds the ratio of the highest price to the lowest that is not zero.
+	widestRents = 1e6
+	// As shares of the highest price, a machine that costs nothing counts for leastRent, so that few
+	// of those are used too, and one without a price for unknownRent.
+	leastRent, unknownRent = 0.01 / widestRents, 1.01
 )
 
-// kindsOf describes lots to the packer. One without a price counts as the dearest of them.
+// kindsOf describes lots to the packer.
 func (e *Engine) kindsOf(l *lots) []packer.Kind {
 	renter, _ := e.prices.model.(costmodel.Renter)
-	kinds, dearest := make([]packer.Kind, len(l.sites)), 0.0
+	kinds, cheapest, dearest := make([]packer.Kind, len(l.sites)), 0.0, 0.0
 	for at, i := range l.sites {
 		s := &e.sites.all[i]
 		kinds[at] = packer.Kind{Capacity: s.group.Free, Count: int(s.machines), Price: -1}
-		if renter != nil {
-			if price, ok := renter.Rent(&s.view); ok && price >= 0 {
-				kinds[at].Price, dearest = price, max(dearest, price)
+		if renter == nil {
+			continue
+		}
+		if price, ok := renter.Rent(&s.view); ok && price >= 0 {
+			if kinds[at].Price = price; price > 0 {
+				cheapest, dearest = min(cmp.Or(cheapest, price), price), max(dearest, price)
 			}
 		}
 	}
+	dearest = cmp.Or(min(dearest, cheapest*widestRents), 1)
 	for at := range kinds {
-		if k := &kinds[at]; k.Price < 0 || k.Price == dearest && dearest > 0 {
-			k.Price = 1
+		if k := &kinds[at]; k.Price < 0 {
+			k.Price = unknownRent
 		} else {
-			k.Price = max(leastRent, k.Price/cmp.Or(dearest, 1))
+			k.Price = max(leastRent, min(1, k.Price/dearest))
 		}
 	}
 	return kinds

@@ -84,7 +84,7 @@ func (p *plan) add(s *site, d *demand, tasks int64, mixes bool) {
 		s.lone += tasks
 	}
 	each := float64(tasks) / float64(s.machines)
-	s.view.Tasks += each
+	s.view.Tasks, s.view.Idle = s.view.Tasks+each, false
 	if mixes {
 		s.view.Mix[d.task.Kind] += each
 	}

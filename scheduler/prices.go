@@ -28,6 +28,9 @@ func pricesOf(model costmodel.Model) prices {
 	return p
 }
 
+// choosy reports whether a machine that is dear to one task may well be cheap to another of its size.
+func (p *prices) choosy() bool { return p.neighbourly != nil }
+
 func (p *prices) clashes(t *costmodel.Task) (costs [cluster.Kinds]int64) {
 	for kind := range costs {
 		costs[kind] = inRange(p.neighbourly.Clash(t, cluster.Kind(kind)))

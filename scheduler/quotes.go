@@ -1,6 +1,10 @@
 package scheduler
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/sluice-scheduler/sluice/costmodel"
+)
 
 // A site's quote is what a typical task would pay there, and ranks it among the sites.
 // Asking the model for every quote in every pass would be most of a small round's work,
@@ -45,6 +49,12 @@ func (e *Engine) quoteFor(s *site, now *profile) quote {
 		i, k.quoted = len(k.quoted), append(k.quoted, now)
 	}
 	typical := &k.quoted[i].typical
-	base := e.prices.place(typical, &s.view)
+	view := &s.view
+	if e.prices.choosy() && !e.exact {
+		// Nobody is typical in what neighbours they like, so those must not order the sites.
+		k.alone, k.alone.Mix = s.view, costmodel.Mix{}
+		view = &k.alone
+	}
+	base := e.prices.place(typical, view)
 	return quote{int32(base + e.prices.load(&s.view, typical, 1)), int32(base)}
 }

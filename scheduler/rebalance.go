@@ -128,6 +128,7 @@ func (e *Engine) costAt(t *cluster.Task, m *cluster.Machine) int64 {
 	view.Capacity, view.Free = zeroed(view.Capacity, len(task.Request)), zeroed(view.Free, len(task.Request))
 	e.sites.describe(view, g, m.Free())
 	view.Tasks--
+	view.Idle = view.Tasks == 0
 	if view.Mix = mixOf(m.Mix(), 1); e.prices.neighbourly != nil {
 		view.Mix[task.Kind]--
 	}

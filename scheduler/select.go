@@ -28,6 +28,8 @@ type demand struct {
 	ordered, seed bool
 	// pinned tasks are near their inputs, so repair leaves them be too. Those that may bide can wait for that.
 	pinned, mayBide bool
+	// biding counts the tasks that are held back to wait for a machine near their inputs.
+	biding int64
 	// stay, if above zero, says that the tasks run already, and at what cost.
 	stay int64
 

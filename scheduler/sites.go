@@ -147,7 +147,7 @@ func (t *siteTable) set(i int32, g *cluster.Group) {
 // describe sets a view of a group's machine that has so much free.
 func (t *siteTable) describe(view *costmodel.Machine, g *cluster.Group, free cluster.Vector) {
 	view.Tasks, view.Key = float64(g.Capacity[cluster.Slots]-free[cluster.Slots]), g.Key
-	view.Mix = mixOf(g.Mix, 1)
+	view.Mix, view.Idle = mixOf(g.Mix, 1), g.Idle && free[cluster.Slots] >= g.Free[cluster.Slots] || view.Tasks == 0
 	for k, d := range t.priced {
 		view.Capacity[k], view.Free[k] = 0, 0
 		if g.Capacity[d] > 0 {

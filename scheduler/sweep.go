@@ -219,7 +219,7 @@ func (e *Engine) consider(s *sweep, d *demand, c candidate, ceiling int64) int64
 	}
 	c.fair = min(c.fair, c.holds)
 	score := c.cost + c.penalty + toll + o.price
-	if s.byQuota {
+	if s.byQuota && !e.prices.choosy() {
 		score += int64(costmodel.MaxCost) - o.base - o.price
 	}
 	k.heap = append(k.heap, rank(score, int32(len(k.found))))

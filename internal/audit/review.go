@@ -71,11 +71,11 @@ func (r *review) passedOver() []Violation {
 	var found []Violation
 	for _, t := range c.tasksWhere((*task).waits) {
 		lesser := filter(placed, func(p *task) bool { return p.spec.Policy.Priority < t.spec.Policy.Priority })
-		if len(lesser) == 0 || t.gang != nil || c.bides(t) || slices.ContainsFunc(placed, t.dependsOn) {
+		if len(lesser) == 0 || t.gang != nil || slices.ContainsFunc(placed, t.dependsOn) {
 			continue
 		}
 		restore := c.setAside(lesser...)
-		if at := slices.IndexFunc(machines, func(m *machine) bool { return c.fits(t, m) }); at >= 0 {
+		if at := slices.IndexFunc(machines, func(m *machine) bool { return (!c.bides(t) || t.isHome(m)) && c.fits(t, m) }); at >= 0 {
 			found = append(found, Violation{Rule: PassedOver, Task: t.id, Machine: machines[at].spec.ID})
 		}
 		restore()

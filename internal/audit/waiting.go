@@ -32,6 +32,9 @@ func (c *Checker) LeftWaiting() []Violation {
 	for _, id := range waiting {
 		switch t := c.tasks[id]; {
 		case t.lone() && c.bides(t):
+			if at := slices.IndexFunc(s.open, func(m *machine) bool { return t.isHome(m) && c.fits(t, m) }); at >= 0 {
+				violations = append(violations, Violation{Rule: LeftWaiting, Task: id, Machine: s.open[at].spec.ID})
+			}
 		case t.lone():
 			if m := s.firstFit(t); m != nil {
 				violations = append(violations, Violation{Rule: LeftWaiting, Task: id, Machine: m.spec.ID})
@@ -52,6 +55,12 @@ const longestBiding = 2 * time.Minute
 func (c *Checker) bides(t *task) bool {
 	_, locates := c.options.Model.(costmodel.Locator)
 	return (locates || c.options.Model == nil) && t.gang == nil && len(t.spec.Profile.Inputs) > 0 && c.waitingTime(t) < longestBiding
+}
+
+// isHome reports whether a machine has all of the task's inputs, and no soft constraint is against it.
+func (t *task) isHome(m *machine) bool {
+	return len(t.spec.Preferences)+len(m.spec.Taints)+len(m.spec.Avoids) == 0 &&
+		!slices.ContainsFunc(t.spec.Profile.Inputs, func(in cluster.Input) bool { return !slices.Contains(in.Holders, m.spec.ID) })
 }
 
 // search looks for free room.
