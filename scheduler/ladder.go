@@ -52,17 +52,20 @@ func (e *Engine) ladder(steps []step, d *demand, m *cluster.Machine, tasks, ceil
 		return steps
 	}
 	if len(o.tasks) == 0 {
-		return e.climb(steps, d, m, min(tasks, o.most), ceiling, toll{})
+		return e.climb(steps, d, m, min(tasks, o.most), ceiling, fee{})
 	}
 	x := &e.displacer
 	lifted, freed := len(x.lifted), len(x.freed)
 	e.attempt(func() bool {
 		if e.clearObstacles(o) {
-			var entry toll
+			var paid fee
 			for _, t := range x.lifted[lifted:] {
-				entry = entry.plus(e.tollFor(t))
+				paid.own = paid.own.plus(e.tollFor(t))
 			}
-			steps = e.climb(steps, d, m, min(tasks, o.most), ceiling, entry)
+			if o.shared {
+				paid = fee{shared: paid.own}
+			}
+			steps = e.climb(steps, d, m, min(tasks, o.most), ceiling, paid)
 		}
 		return false
 	})
@@ -114,10 +117,14 @@ func grudge(steps []step, soft []flowgraph.Step) (grudged []step) {
 	return grudged
 }
 
-func (e *Engine) climb(steps []step, d *demand, m *cluster.Machine, tasks, ceiling int64, entry toll) []step {
+// fee is the toll of a machine's obstacles. Soft rules do not weigh on a shared one: once that is
+// paid the task takes any free room that it opens, and a victim for a better machine would go for nothing.
+type fee struct{ own, shared toll }
+
+func (e *Engine) climb(steps []step, d *demand, m *cluster.Machine, tasks, ceiling int64, paid fee) []step {
 	p, first := &e.displacer.picker, len(steps)
 	soft, climbed := e.softSteps(d, m, tasks, false), int64(0)
-	for e.load(d, m); tasks > 0; entry = (toll{}) {
+	for e.load(d, m); tasks > 0; paid = (fee{}) {
 		cost, ok := e.cover()
 		if !ok {
 			break
@@ -127,8 +134,8 @@ func (e *Engine) climb(steps []step, d *demand, m *cluster.Machine, tasks, ceili
 		for ; int64(s.tasks) < tasks && len(soft) <= 1 && p.fits(p.room); s.tasks++ {
 			addShares(p.room, p.need, -1)
 		}
-		cost = cost.plus(entry)
-		s.key = toll{cost.level, cost.work / float64(s.tasks)}.grudged(soft, climbed).key()
+		cost = cost.plus(paid.own).grudged(soft, climbed).plus(paid.shared)
+		s.key = toll{cost.level, cost.work / float64(s.tasks)}.key()
 		tasks, climbed = tasks-int64(s.tasks), climbed+int64(s.tasks)
 		switch last := len(steps) - 1; {
 		case last >= first && s.key <= steps[last].key:

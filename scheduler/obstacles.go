@@ -13,6 +13,8 @@ type obstacles struct {
 	level int32 // the highest of theirs
 	// most is how many of the demand's tasks the ties then allow. Zero says that they cannot be met.
 	most int64
+	// shared says that their going opens other machines too.
+	shared bool
 }
 
 func (e *Engine) obstaclesTo(d *demand, m *cluster.Machine) obstacles {
@@ -48,6 +50,7 @@ func (e *Engine) obstaclesTo(d *demand, m *cluster.Machine) obstacles {
 
 func (o *obstacles) add(more obstacles) {
 	o.tasks, o.level, o.most = append(o.tasks, more.tasks...), max(o.level, more.level), min(o.most, more.most)
+	o.shared = o.shared || more.shared
 }
 
 // barring returns all that a tally counts in a domain.
@@ -68,7 +71,7 @@ func (e *Engine) barring(d *demand, tally *cluster.Tally, domain int32) obstacle
 	if len(o.tasks) < int(tally.Count(domain)) {
 		o = obstacles{} // the rest are only held, for the demands in hand
 	}
-	if tally.Topology().Shared(domain) {
+	if o.shared = tally.Topology().Shared(domain); o.shared {
 		x.barring[key] = o
 	}
 	return o
@@ -111,7 +114,7 @@ func (e *Engine) obstacle(d *demand, t *cluster.Task) obstacles {
 			return obstacles{}
 		}
 	}
-	return obstacles{[]*cluster.Task{t}, level, unlimited}
+	return obstacles{tasks: []*cluster.Task{t}, level: level, most: unlimited}
 }
 
 // addExcess adds the tasks on the machine that keep its domain too far above the emptiest. A
