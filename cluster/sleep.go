@@ -168,6 +168,13 @@ func (c *Cluster) Stirring() bool {
 	return len(c.awake)+len(c.stirred)+len(c.opened) > 0 || c.allOpened
 }
 
+// StirringAbove reports whether a task of more than this priority has been woken, openings aside.
+func (c *Cluster) StirringAbove(priority int64) bool {
+	above := func(class *Class) bool { return class.queue.size > 0 && class.Policy().Priority > priority }
+	return slices.ContainsFunc(c.awake, above) ||
+		slices.ContainsFunc(c.stirred, func(g *Gang) bool { return slices.ContainsFunc(g.classes, above) })
+}
+
 // TakeAwake appends the gangs, and the classes of no gang, that are new or might now be let in.
 // Their order is not fixed. The caller puts each class that it leaves waiting to sleep. Call it
 // straight after [Cluster.Refresh].

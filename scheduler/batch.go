@@ -96,16 +96,30 @@ func (e *Engine) solveBatch(batch []*unit) {
 	if len(batch) == 1 {
 		e.favourThePicky(batch[0])
 	}
+	placed := e.tentative.tasks > 0
 	e.commit()
 	e.agenda.width = max(e.agenda.width, 2*len(batch))
 	for _, u := range e.agenda.pop(len(batch)) {
 		e.sleep(u)
 	}
 	for _, u := range batch {
-		if u.priority == batch[len(batch)-1].priority { // the others have nobody to displace
+		// The more urgent have nobody to displace.
+		if u.priority == batch[len(batch)-1].priority && (!placed || !e.givesWay(u)) {
 			e.makeRoom(u)
 		}
 	}
+}
+
+// givesWay puts a unit that would evict behind any more urgent one that the batch has woken, which
+// might take the room and so waste the victims. It reports whether there was one.
+func (e *Engine) givesWay(u *unit) bool {
+	if len(u.classes) == 0 || !e.mayEvict(u) || !e.cluster.StirringAbove(u.priority) {
+		return false
+	}
+	for _, class := range u.classes {
+		e.cluster.Wake(class)
+	}
+	return true
 }
 
 // firstLoser returns how many units to try together instead, or all if the batch may stand.

@@ -208,7 +208,7 @@ func (e *Engine) claimFor(h *reservation, avoid map[*cluster.Machine]bool) bool 
 // review forgets the reservations and refusals that are over.
 func (e *Engine) review() {
 	r := &e.reserver
-	before := len(r.held) + len(r.refused)
+	held, refused := len(r.held), len(r.refused)
 	r.held = slices.DeleteFunc(r.held, func(h *reservation) bool { return !e.follow(h) || !e.renew(h) })
 	layout, claims := e.cluster.Revision()
 	if now := e.cluster.Now(); r.revision != [2]uint64{layout, claims} || r.due <= now {
@@ -217,7 +217,7 @@ func (e *Engine) review() {
 		})
 		r.revision = [2]uint64{layout, claims}
 	}
-	if len(r.held)+len(r.refused) != before {
+	if len(r.held) != held || len(r.refused) != refused {
 		r.due = 0
 	}
 }
