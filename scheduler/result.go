@@ -1,6 +1,9 @@
 package scheduler
 
-import "github.com/sluice-scheduler/sluice/cluster"
+import (
+	"github.com/sluice-scheduler/sluice/cluster"
+	"github.com/sluice-scheduler/sluice/costmodel"
+)
 
 // DeltaKind is what a [Delta] asks for.
 type DeltaKind uint8
@@ -51,6 +54,14 @@ type Result struct {
 	Deltas  []Delta
 	Blocked []Blocked
 	Stats   Stats
+	// Cut has what [Engine.RunOf] would have said of each task that was evicted or expired.
+	Cut []CutRun
+}
+
+// CutRun is a run that a round ended.
+type CutRun struct {
+	Task cluster.TaskID
+	Run  costmodel.Run
 }
 
 // Claim is room on a machine that is held for a task.

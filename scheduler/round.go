@@ -90,6 +90,12 @@ func (e *Engine) tell(kind DeltaKind, t *cluster.Task) {
 		d.Machine, d.Part = m.ID(), t.Part()
 	}
 	e.result.Deltas = append(e.result.Deltas, d)
+	if e.prices.learner == nil || kind != Preempt && kind != Expire {
+		return
+	}
+	if run, ok := e.RunOf(t.ID()); ok {
+		e.result.Cut = append(e.result.Cut, CutRun{t.ID(), run})
+	}
 }
 
 // commit starts a task for each tentative placement, machine by machine. The deltas of those whose

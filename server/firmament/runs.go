@@ -6,6 +6,7 @@ import (
 	"github.com/sluice-scheduler/sluice/cluster"
 	"github.com/sluice-scheduler/sluice/costmodel"
 	pb "github.com/sluice-scheduler/sluice/proto/firmament"
+	"github.com/sluice-scheduler/sluice/scheduler"
 )
 
 // run is the latest run of the newest task under a uid. It outlasts the task, since a final report
@@ -28,26 +29,33 @@ func countersOf(report *pb.TaskFinalReport) cluster.Counters {
 	return counters
 }
 
-// noteRun records the run of a task that is where the client was last told, if it is.
+// noteRun records the run of a task that is on a machine.
 func (st *state) noteRun(h *holder) {
-	task := &st.slots.all[h.id]
-	if st.runs == nil || h.overlapped || task.reply == 0 {
+	if st.runs == nil {
 		return
 	}
-	r := st.runs[task.uid]
-	if seen, ok := st.engine.RunOf(h.id); ok && task.start == 0 && task.stop == 0 {
-		r.seen, r.placedIn = seen, task.reply
-		st.runs[task.uid] = r
+	if seen, ok := st.engine.RunOf(h.id); ok {
+		st.keepRun(h, seen)
 	}
 }
 
-// noteStart records a run as it begins, since the task may be evicted before its report comes.
-func (st *state) noteStart(task *slot) {
-	if st.runs == nil || task.superseded {
-		return
+// noteCut records the runs that a round ended, since their reports may yet come.
+func (st *state) noteCut(cut []scheduler.CutRun) {
+	for _, c := range cut {
+		if claim := st.claims[st.slots.all[c.Task].uid]; claim != nil {
+			if h := claim.newest(); h != nil && h.id == c.Task {
+				st.keepRun(h, c.Run)
+			}
+		}
 	}
-	if h := st.claims[task.uid].newest(); h != nil {
-		st.noteRun(h)
+}
+
+// keepRun keeps a run if it is the one that the client was last told of.
+func (st *state) keepRun(h *holder, seen costmodel.Run) {
+	if task := &st.slots.all[h.id]; st.runs != nil && !h.overlapped && task.reply != 0 && task.start == 0 && task.stop == 0 {
+		r := st.runs[task.uid]
+		r.seen, r.placedIn = seen, task.reply
+		st.runs[task.uid] = r
 	}
 }
 

@@ -42,6 +42,7 @@ func (s *Service) Schedule(ctx context.Context, _ *pb.ScheduleRequest) (*pb.Sche
 func (st *state) runRound() report {
 	result := st.engine.Round()
 	r := report{Stats: result.Stats, blockedClasses: len(result.Blocked)}
+	st.noteCut(result.Cut)
 	for _, id := range st.post(result.Deltas, &r) {
 		st.owe(id)
 	}
@@ -72,7 +73,6 @@ func (st *state) deliver(reply *pb.SchedulingDeltas) int {
 		if d.Kind == scheduler.Place {
 			task.reply = number
 			o.started(d.Task, task)
-			st.noteStart(task)
 		} else if task.stop = 0; task.isPod {
 			st.claims[task.uid].deletedIn = number
 		}
