@@ -46,6 +46,7 @@ func benchmarkModel(b *testing.B, name string, remote bool) {
 		b.ReportMetric(milliseconds(median(churns[1])), "round-ms")
 		b.ReportMetric(float64(median(churns[1]))/float64(median(churns[0])), "round-ratio")
 		b.ReportMetric(float64(report.Tasks-report.Placed), "unplaced")
+		b.ReportMetric(float64(machinesInUse(runs[1].session)), "machines")
 		if report.Violations > 0 {
 			b.Errorf("%d violations: %q", report.Violations, report.Findings)
 		}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/sluice-scheduler/sluice/bench"
 	"github.com/sluice-scheduler/sluice/bench/workload"
@@ -16,32 +15,20 @@ import (
 	"github.com/sluice-scheduler/sluice/scheduler"
 )
 
-// arrive runs a workload on an engine, with so many new tasks a round.
-func arrive(tb testing.TB, model costmodel.Model, w *workload.Workload, each int) *bench.Session {
+// arrive runs a workload under pack, with so many new tasks a round.
+func arrive(tb testing.TB, w *workload.Workload, each int) *bench.Session {
 	tb.Helper()
-	s, err := bench.Start(tb.Context(), bench.Library{Engine: scheduler.New(scheduler.Options{Model: model})}, w)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	s, err := bench.Start(tb.Context(), bench.Library{Engine: scheduler.New(scheduler.Options{Model: costmodel.Pack{}})}, w)
+	check(tb, err)
 	for tasks := range slices.Chunk(w.All(), each) {
-		submitAndRun(tb, s, tasks)
+		check(tb, s.Submit(tb.Context(), tasks))
+		_, err := s.Round(tb.Context())
+		check(tb, err)
 	}
 	if report := s.Report(); report.Violations > 0 {
 		tb.Errorf("%d violations: %q", report.Violations, report.Findings)
 	}
 	return s
-}
-
-func submitAndRun(tb testing.TB, s *bench.Session, tasks []int) time.Duration {
-	tb.Helper()
-	if err := s.Submit(tb.Context(), tasks); err != nil {
-		tb.Fatal(err)
-	}
-	round, err := s.Round(tb.Context())
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return round.Elapsed
 }
 
 func machinesInUse(s *bench.Session) int {
@@ -55,7 +42,7 @@ func machinesInUse(s *bench.Session) int {
 // packAll returns how many machines pack uses for a burst, all of which it must place.
 func packAll(t *testing.T, w *workload.Workload) int {
 	t.Helper()
-	s := arrive(t, costmodel.Pack{}, w, len(w.Tasks))
+	s := arrive(t, w, len(w.Tasks))
 	if placed := s.Report().Placed; placed < len(w.Tasks) {
 		t.Errorf("placed %d of %d tasks", placed, len(w.Tasks))
 	}
@@ -76,7 +63,7 @@ func TestPackIsNearTheBoundOnMachines(t *testing.T) {
 	})]
 	used := packAll(t, w)
 	t.Logf("%d pods on %d machines; the bound is %d", len(w.Tasks), used, bound)
-	gradual := arrive(t, costmodel.Pack{}, w, 100)
+	gradual := arrive(t, w, 100)
 	t.Logf("at 100 pods a round, %d on %d", gradual.Report().Placed, machinesInUse(gradual))
 	if used > bound*102/100 {
 		t.Error("want within 2% of the bound")
@@ -122,7 +109,7 @@ func TestPackIsNearTheOptimumOfVectorPacking(t *testing.T) {
 func TestPackLosesLittleVolumeWhenAllIsFull(t *testing.T) {
 	const bound = 71.20 // of the LP, by HiGHS
 	w := openB(t, "default")
-	s := arrive(t, costmodel.Pack{}, w, len(w.Tasks))
+	s := arrive(t, w, len(w.Tasks))
 	volume := s.Report().Volume
 	t.Logf("volume %.2f%% of a possible %.2f%%, on %d machines", volume, bound, machinesInUse(s))
 	if volume < 0.99*bound {
@@ -132,7 +119,7 @@ func TestPackLosesLittleVolumeWhenAllIsFull(t *testing.T) {
 
 func TestPackStrandsNoMoreThanBestFit(t *testing.T) {
 	w := openB(t, "multigpu50")
-	report := arrive(t, costmodel.Pack{}, w, 100).Report()
+	report := arrive(t, w, 100).Report()
 	t.Logf("pack: volume %.2f%%, %.3v", report.Volume, report.Allocated)
 	for _, setting := range []struct{ ownShare, decreasing bool }{{false, false}, {true, false}, {false, true}, {true, true}} {
 		placed := bestFit(w, 100, setting.ownShare, setting.decreasing)
@@ -183,43 +170,4 @@ func bestFit(w *workload.Workload, each int, ownShare, decreasing bool) (placed 
 		}
 	}
 	return placed
-}
-
-// BenchmarkPack times the engine's burst and its 1% rounds, under pack and under balanced.
-func BenchmarkPack(b *testing.B) {
-	for _, arrivals := range []struct {
-		name string
-		kind workload.Arrivals
-	}{{"new-jobs", workload.NewJobs}, {"replacements", workload.Replacements}} {
-		for _, name := range []string{"balanced", "pack"} {
-			b.Run(arrivals.name+"/"+name, func(b *testing.B) {
-				for b.Loop() {
-					model, err := costmodel.New(name)
-					check(b, err)
-					benchmarkPack(b, model, arrivals.kind)
-				}
-			})
-		}
-	}
-}
-
-func benchmarkPack(b *testing.B, model costmodel.Model, arrivals workload.Arrivals) {
-	w := workload.NewSynthetic(*machines, *seed)
-	s := arrive(b, model, &w.Workload, len(w.Tasks))
-	burst, onePercent := s.Report(), max(1, len(w.Tasks)/100)
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(1000*burst.Seconds, "burst-ms")
-	b.ReportMetric(float64(burst.Placed), "placed")
-	b.ReportMetric(float64(machinesInUse(s)), "machines")
-	var times []time.Duration
-	for range *rounds {
-		change := w.Churn(onePercent, arrivals)
-		check(b, s.Finish(b.Context(), change.Ended))
-		times = append(times, submitAndRun(b, s, change.Arrived))
-	}
-	b.ReportMetric(milliseconds(median(times)), "round-ms")
-	b.ReportMetric(float64(machinesInUse(s)), "machines-after")
-	if report := s.Report(); report.Violations > 0 {
-		b.Errorf("%d violations: %q", report.Violations, report.Findings)
-	}
 }

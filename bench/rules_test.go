@@ -181,9 +181,9 @@ func reportRatio(b *testing.B, plain, hard time.Duration) {
 	b.ReportMetric(float64(hard)/float64(plain), "ratio")
 }
 
-func check(b *testing.B, err error) {
-	b.Helper()
+func check(tb testing.TB, err error) {
+	tb.Helper()
 	if err != nil {
-		b.Fatal(err)
+		tb.Fatal(err)
 	}
 }

@@ -45,13 +45,8 @@ func (w *world) simulate(t *testing.T, model costmodel.Model, seed uint64) []run
 	t.Helper()
 	options := scheduler.Options{Model: model}
 	engine, checker, index := scheduler.New(options), audit.For(options), map[string]int{}
-	must := func(err error) {
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	for i, m := range w.machines {
-		must(engine.SetMachine(m))
+		check(t, engine.SetMachine(m))
 		checker.SetMachine(m)
 		index[m.ID] = i
 	}
@@ -63,14 +58,14 @@ func (w *world) simulate(t *testing.T, model costmodel.Model, seed uint64) []run
 		for m := range on {
 			for _, r := range w.advance(&on[m]) {
 				r.ended, ended = now, ended+1
-				must(engine.Complete(ids[r]))
+				check(t, engine.Complete(ids[r]))
 				checker.Complete(ids[r])
 			}
 		}
 		for ; next < len(runs) && due <= float64(now); next, due = next+1, due+random.ExpFloat64()/w.rate {
 			r, id := &runs[next], cluster.TaskID(next)
 			r.arrived, ids[r] = now, id
-			must(engine.Submit(id, r.spec))
+			check(t, engine.Submit(id, r.spec))
 			checker.Submit(id, r.spec)
 		}
 		deltas := engine.Round().Deltas
